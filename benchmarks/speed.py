@@ -21,8 +21,8 @@ from statistics import median, quantiles
 from harness import arguments, new_wiki
 
 from wikimem import Wiki
-from wikimem._config import DEFAULT_EMBEDDING
-from wikimem._embed import model_cache
+from wikimem._core.config import DEFAULT_EMBEDDING
+from wikimem._search.embedding import model_cache
 
 SIZE, QUERIES, PROCESSES, MORE = 2000, 100, 5, 15
 

@@ -120,7 +120,7 @@ def wiki(template, tmp_path):
 def model(wiki, monkeypatch):
     stub = StubModel()
     monkeypatch.setenv("OLLAMA_HOST", stub.host)
-    monkeypatch.setattr("wikimem._llm.model._BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("wikimem._models.model._BACKOFF_SECONDS", 0)
     wiki.configure('model = "ollama:stub"')
     yield stub
     stub.server.shutdown()

@@ -4,7 +4,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from wikimem._ingest.judge import EXAM
+from wikimem._jobs.ingest.judge import EXAM
 
 
 class StubModel:

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
 from wikimem import WikimemError
-from wikimem._llm import estimate_tokens
+from wikimem._models import estimate_tokens
 
 
 def converse(wiki, talk, *options):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from wikimem._llm import estimate_tokens
+from wikimem._models import estimate_tokens
 
 
 def test_builtin_quotes_the_current_claim_with_its_citation(wiki, atlas):

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from wikimem._belief.gravity import Graph
+from wikimem._core.gravity import Graph
 
 HUB = "wiki/projects/project-atlas.md"
 

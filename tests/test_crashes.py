@@ -14,8 +14,8 @@ import time
 import pytest
 from conftest import Bench
 
-from wikimem._vault import files
-from wikimem._vault.git import Git
+from wikimem._store import files
+from wikimem._store.git import Git
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="it forks, and kills process groups")
 

@@ -17,8 +17,8 @@ import typer
 from conftest import ROOT, Bench, git
 
 from wikimem import Wiki, WikimemError
-from wikimem._cli import app
-from wikimem._config import Config
+from wikimem._core.config import Config
+from wikimem._front.cli import app
 
 COMMANDS = {name: command for name, command in typer.main.get_command(app).commands.items() if not command.hidden}
 

@@ -65,7 +65,7 @@ def test_a_dry_run_prints_the_diff_and_changes_nothing(wiki, atlas):
 
 @pytest.mark.parametrize("large_index", [0, 10**9])
 def test_what_the_user_staged_stays_staged_and_out_of_our_commit(wiki, monkeypatch, large_index):
-    monkeypatch.setattr("wikimem._vault.writer._LARGE_INDEX", large_index)
+    monkeypatch.setattr("wikimem._store.writer._LARGE_INDEX", large_index)
     wiki.write("raw/unstaged.txt", "mine")
     wiki.ingest(wiki.write("raw/first.md", "The oven is red.\n"))
     assert wiki.git("status", "--porcelain") == "?? raw/unstaged.txt"

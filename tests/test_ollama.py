@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from wikimem._config import Config
-from wikimem._errors import TooLong
-from wikimem._llm import Request
-from wikimem._llm.ollama import Ollama
+from wikimem._core.config import Config
+from wikimem._core.errors import TooLong
+from wikimem._models import Request
+from wikimem._models.ollama import Ollama
 
 NAME = os.environ.get("WIKIMEM_TEST_MODEL", "")
 pytestmark = [pytest.mark.ollama, pytest.mark.skipif(not NAME, reason="WIKIMEM_TEST_MODEL is not set")]

@@ -10,14 +10,14 @@ from conftest import ROOT, Bench
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from wikimem._domain import Evidence, Source
-from wikimem._errors import InvalidFile
-from wikimem._pages.editor import Editor
-from wikimem._pages.footnotes import write_footnote
-from wikimem._pages.markup import escape, printable, visible
-from wikimem._pages.page import parse_page
-from wikimem._readers import read_document
-from wikimem._schema import parse_schema, preset_text
+from wikimem._core.errors import InvalidFile
+from wikimem._core.markup import escape, printable, visible
+from wikimem._core.schema import parse_schema, preset_text
+from wikimem._core.values import Evidence, Source
+from wikimem._sources import read_document
+from wikimem._store.pages.editor import Editor
+from wikimem._store.pages.footnotes import write_footnote
+from wikimem._store.pages.page import parse_page
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -158,6 +158,6 @@ def test_looking_only_at_candidates_gives_the_beliefs_that_comparing_every_pair_
             wiki.note(f"{side}{start}", f"2026-0{month}-{start // 20 + 1:02}", "\n\n".join(said))
     results = []
     for few in (0, 10**6):
-        monkeypatch.setattr("wikimem._belief.replay._FEW", few)
+        monkeypatch.setattr("wikimem._core.replay._FEW", few)
         results.append((wiki.claims(all=True), wiki.review()))
     assert results[0] == results[1] and len(wiki.values("superseded")) > 15

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from wikimem._embed import Embedder
+from wikimem._search.embedding import Embedder
 
 
 def texts(hits):
@@ -103,7 +103,7 @@ def test_only_changed_text_is_embedded_and_a_stopped_run_resumes(wiki, embedding
         return real(self, batch)
 
     monkeypatch.setattr(Embedder, "passages", counting)
-    monkeypatch.setattr("wikimem._index.vectors._STEP", 1)
+    monkeypatch.setattr("wikimem._search.index.vectors._STEP", 1)
     for name, text in {"a": "The physician examined him.", "b": "Tomatoes ripen late.", "c": "Rain is due."}.items():
         wiki.write(f"wiki/notes/{name}.md", text)
     stop_at = 2
@@ -118,7 +118,7 @@ def test_only_changed_text_is_embedded_and_a_stopped_run_resumes(wiki, embedding
 
 
 def test_another_embedding_model_of_the_same_width_rebuilds_the_vectors(wiki, embedding, monkeypatch):
-    from wikimem._embed import model_cache
+    from wikimem._search.embedding import model_cache
 
     wiki.write("wiki/notes/a.md", "The physician examined him.")
     wiki.search("doctor")

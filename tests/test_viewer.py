@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from wikimem import WikimemError
-from wikimem._web import Viewer
+from wikimem._front.viewer import Viewer
 
 MARKUP = 'The banner says <script>alert(1)</script> and <img src="/pixel" onerror="alert(2)"> in full.'
 

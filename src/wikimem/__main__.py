@@ -1,3 +1,3 @@
-from wikimem._cli import main
+from wikimem._front.cli import main
 
 main()

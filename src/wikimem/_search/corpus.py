@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from wikimem._database import identity
-from wikimem._index.keywords import rarity
-from wikimem._index.store import Brief, Entry, Store, Unit
-from wikimem._results import Progress
-from wikimem._vault.vault import Vault
+from wikimem._core.results import Progress
+from wikimem._search.index.keywords import rarity
+from wikimem._search.index.store import Brief, Entry, Store, Unit
+from wikimem._store.database import identity
+from wikimem._store.vault import Vault
 
 if TYPE_CHECKING:
-    from wikimem._index.vectors import Vectors
+    from wikimem._search.index.vectors import Vectors
 
 Report = Callable[[Progress], None]
 

@@ -7,25 +7,25 @@ from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
 from operator import attrgetter
 
-from wikimem._belief.confidence import confidence
-from wikimem._belief.rules import is_proposal
-from wikimem._database import AMONG
-from wikimem._domain import PERSON, SET_ASIDE, Belief, content_hash, hold_key
-from wikimem._errors import InvalidFile
-from wikimem._index.store import Entry, Unit, number
-from wikimem._pages.bullets import is_labelled
-from wikimem._pages.front import list_of, split_front
-from wikimem._pages.journals import held
-from wikimem._pages.links import links_of
-from wikimem._pages.page import Page, decode, parse_page
-from wikimem._readers import decode_source, is_plain, read_document
-from wikimem._readers.blocks import blocks_of
-from wikimem._readers.passages import passages_of
-from wikimem._results import Citation
-from wikimem._text.secrets import redacted
-from wikimem._text.words import squeeze
-from wikimem._vault.vault import Vault
-from wikimem._vault.views import citation
+from wikimem._core.confidence import confidence
+from wikimem._core.errors import InvalidFile
+from wikimem._core.frontmatter import list_of, split_front
+from wikimem._core.results import Citation
+from wikimem._core.rules import is_proposal
+from wikimem._core.text.secrets import redacted
+from wikimem._core.text.words import squeeze
+from wikimem._core.values import PERSON, SET_ASIDE, Belief, content_hash, hold_key
+from wikimem._search.index.store import Entry, Unit, number
+from wikimem._sources import decode_source, is_plain, read_document
+from wikimem._sources.blocks import blocks_of
+from wikimem._sources.passages import passages_of
+from wikimem._store.database import AMONG
+from wikimem._store.pages.bullets import is_labelled
+from wikimem._store.pages.journals import held
+from wikimem._store.pages.links import links_of
+from wikimem._store.pages.page import Page, decode, parse_page
+from wikimem._store.vault import Vault
+from wikimem._store.views import citation
 
 _CELLS = attrgetter(*(field.name for field in fields(Citation)))
 _UNSEARCHED = ("retracted", "derived", "copy")

@@ -3,13 +3,13 @@
 import re
 from contextlib import suppress
 
-from wikimem._errors import NotFound
-from wikimem._index.keywords import terms
-from wikimem._index.store import Brief, Unit
+from wikimem._core.errors import NotFound
+from wikimem._core.text.names import find_names
 from wikimem._search.corpus import Corpus
+from wikimem._search.index.keywords import terms
+from wikimem._search.index.store import Brief, Unit
 from wikimem._search.question import Question, title_terms
-from wikimem._text.names import find_names
-from wikimem._vault.vault import Vault
+from wikimem._store.vault import Vault
 
 _NAMES, _DEPTH = 12, 20
 # The strength of a text that only shares a name with the hit, where one about the thing named has 1.

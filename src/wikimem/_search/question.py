@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 
-from wikimem._index.keywords import terms
-from wikimem._text.dates import find_dates, relative_date
-from wikimem._text.words import STOP
+from wikimem._core.text.dates import find_dates, relative_date
+from wikimem._core.text.words import STOP
+from wikimem._search.index.keywords import terms
 
 _PAST = re.compile(
     r"\b(?:before|previous(?:ly)?|former(?:ly)?|earlier|used to|original(?:ly)?|initial(?:ly)?|at first|history|old)\b",

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
-from wikimem._index.keywords import terms
-from wikimem._index.store import Brief
 from wikimem._search.corpus import Corpus
 from wikimem._search.hops import linked
+from wikimem._search.index.keywords import terms
+from wikimem._search.index.store import Brief
 from wikimem._search.question import Question
 
 if TYPE_CHECKING:
-    from wikimem._index.vectors import Similarities
+    from wikimem._search.index.vectors import Similarities
 
 # Only the best candidates draw their neighbours in.
 _SPREADING = 30

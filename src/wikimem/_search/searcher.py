@@ -3,17 +3,17 @@
 import logging
 from typing import TYPE_CHECKING
 
-from wikimem._embed import Embedder, rerank
-from wikimem._errors import ModelUnavailable, UsageError
-from wikimem._results import Progress
+from wikimem._core.errors import ModelUnavailable, UsageError
+from wikimem._core.results import Progress
 from wikimem._search.corpus import Corpus, Report, Shelf
+from wikimem._search.embedding import Embedder, rerank
 from wikimem._search.question import read_question
 from wikimem._search.ranking import Ranked, Weights, rank
 from wikimem._search.selection import Filters, Match, select
-from wikimem._vault.vault import Vault
+from wikimem._store.vault import Vault
 
 if TYPE_CHECKING:
-    from wikimem._index.vectors import Similarities
+    from wikimem._search.index.vectors import Similarities
 
 MODES = ("hybrid", "keyword", "vector")
 _DEPTH, _RERANKED = 60, 30
@@ -51,7 +51,7 @@ class Searcher:
     def _similarities(self, query: str) -> "Similarities | None":
         if self._vault.config.embedding_model == "none":
             return None
-        from wikimem._index.vectors import Similarities, Vectors
+        from wikimem._search.index.vectors import Similarities, Vectors
 
         embedder, every = self.embedder, []
         try:

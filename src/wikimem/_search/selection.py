@@ -4,16 +4,16 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from wikimem._belief.rules import is_proposal
-from wikimem._belief.succession import succession
-from wikimem._domain import Source
-from wikimem._index.keywords import terms
-from wikimem._index.store import Unit
-from wikimem._results import Citation, Hit
+from wikimem._core.results import Citation, Hit
+from wikimem._core.rules import is_proposal
+from wikimem._core.succession import succession
+from wikimem._core.text.dates import end_of
+from wikimem._core.values import Source
 from wikimem._search.corpus import Corpus
+from wikimem._search.index.keywords import terms
+from wikimem._search.index.store import Unit
 from wikimem._search.question import Question, title_terms
 from wikimem._search.ranking import Ranked
-from wikimem._text.dates import end_of
 
 _ARCHIVED = 0.7
 

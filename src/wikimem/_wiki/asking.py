@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from wikimem._answer.answering import answer
-from wikimem._answer.evidence import gather
-from wikimem._results import Answer
+from wikimem._core.results import Answer
+from wikimem._jobs.answer.answering import answer
+from wikimem._jobs.answer.evidence import gather
 from wikimem._search.question import read_question
 from wikimem._wiki.session import Session
 

@@ -4,21 +4,21 @@ import re
 from collections.abc import Callable
 from contextlib import nullcontext
 
-from wikimem._answer.saving import answer_path, plan_saving
-from wikimem._domain import ChangeSet
-from wikimem._draft import Draft, finish
-from wikimem._draft.filing import has_pending_edits, take_in_edits
-from wikimem._errors import NotFound
-from wikimem._pages.markup import link
-from wikimem._results import Answer, Change, ReviewItem
-from wikimem._review import branches, queue, retracting
-from wikimem._review.merging import merge_pages
-from wikimem._review.overwrites import plan_restoring
-from wikimem._review.undoing import plan_undo
-from wikimem._vault import recent
-from wikimem._vault.history import SOURCE
-from wikimem._vault.vault import Vault
-from wikimem._vault.views import claim_view
+from wikimem._core.errors import NotFound
+from wikimem._core.markup import link
+from wikimem._core.results import Answer, Change, ReviewItem
+from wikimem._core.values import ChangeSet
+from wikimem._jobs.answer.saving import answer_path, plan_saving
+from wikimem._jobs.review import branches, queue, retracting
+from wikimem._jobs.review.merging import merge_pages
+from wikimem._jobs.review.overwrites import plan_restoring
+from wikimem._jobs.review.undoing import plan_undo
+from wikimem._store import recent
+from wikimem._store.draft import Draft, finish
+from wikimem._store.draft.filing import has_pending_edits, take_in_edits
+from wikimem._store.history import SOURCE
+from wikimem._store.vault import Vault
+from wikimem._store.views import claim_view
 
 _WORDING = {
     "dispute": ("{0}: the first claim is disputed", "it holds, and its rivals go to History", "it is rejected"),

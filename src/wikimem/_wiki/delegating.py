@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wikimem._domain import digest
-from wikimem._errors import NotFound
-from wikimem._ingest.arrivals import unsettled
-from wikimem._ingest.placing import Options
-from wikimem._ingest.propose import Chunk, Reading, Triple, checked_proposals
-from wikimem._ingest.run import Ingestion, Job
-from wikimem._results import IngestReport
-from wikimem._text.words import squeeze
-from wikimem._vault import files
-from wikimem._vault.vault import Vault
+from wikimem._core.errors import NotFound
+from wikimem._core.results import IngestReport
+from wikimem._core.text.words import squeeze
+from wikimem._core.values import digest
+from wikimem._jobs.ingest.arrivals import unsettled
+from wikimem._jobs.ingest.placing import Options
+from wikimem._jobs.ingest.propose import Chunk, Reading, Triple, checked_proposals
+from wikimem._jobs.ingest.run import Ingestion, Job
+from wikimem._store import files
+from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.session import Session
 

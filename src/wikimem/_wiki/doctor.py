@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from wikimem._errors import WikimemError
-from wikimem._ingest.judge import EXAM, Judge
-from wikimem._llm import Model
-from wikimem._results import Check
+from wikimem._core.errors import WikimemError
+from wikimem._core.results import Check
+from wikimem._jobs.ingest.judge import EXAM, Judge
+from wikimem._models import Model
 from wikimem._search.searcher import Searcher
-from wikimem._vault.vault import Vault
+from wikimem._store.vault import Vault
 
 
 def _check(name: str, test: Callable[[], str], failure: str = "error") -> Check:

@@ -3,18 +3,18 @@
 import posixpath
 from contextlib import closing, suppress
 
-from wikimem._domain import Source
-from wikimem._draft import Draft
-from wikimem._erase.removal import mentions, plan_removal
-from wikimem._erase.scrubbing import plan_rewrite
-from wikimem._erase.target import Target, of_scope, of_source
-from wikimem._errors import NotFound, UsageError, WikimemError
-from wikimem._pages.sources import source_id
-from wikimem._results import Erasure
-from wikimem._review.retracting import find_source
-from wikimem._vault import clocks, files, rewriting
-from wikimem._vault.rewriting import History
-from wikimem._vault.vault import Vault
+from wikimem._core.errors import NotFound, UsageError, WikimemError
+from wikimem._core.results import Erasure
+from wikimem._core.values import Source
+from wikimem._jobs.erase.removal import mentions, plan_removal
+from wikimem._jobs.erase.scrubbing import plan_rewrite
+from wikimem._jobs.erase.target import Target, of_scope, of_source
+from wikimem._jobs.review.retracting import find_source
+from wikimem._store import clocks, files, rewriting
+from wikimem._store.draft import Draft
+from wikimem._store.pages.sources import source_id
+from wikimem._store.rewriting import History
+from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.session import Session
 

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from wikimem._domain import ChangeSet
-from wikimem._draft import Draft, finish
-from wikimem._errors import InvalidFile, NotFound, UsageError
-from wikimem._exchange import archive, listings
-from wikimem._exchange.restoring import restore
-from wikimem._exchange.unpacking import Archive, is_archive, read_archive
-from wikimem._ingest.arrivals import from_paths
-from wikimem._ingest.run import Ingestion
-from wikimem._readers import decode_source, is_plain
-from wikimem._results import IngestReport
-from wikimem._text.secrets import find_secrets
-from wikimem._vault.vault import Vault
+from wikimem._core.errors import InvalidFile, NotFound, UsageError
+from wikimem._core.results import IngestReport
+from wikimem._core.text.secrets import find_secrets
+from wikimem._core.values import ChangeSet
+from wikimem._jobs.exchange import archive, listings
+from wikimem._jobs.exchange.restoring import restore
+from wikimem._jobs.exchange.unpacking import Archive, is_archive, read_archive
+from wikimem._jobs.ingest.arrivals import from_paths
+from wikimem._jobs.ingest.run import Ingestion
+from wikimem._sources import decode_source, is_plain
+from wikimem._store.draft import Draft, finish
+from wikimem._store.vault import Vault
 from wikimem._wiki import ingesting
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.session import Session
@@ -33,7 +33,7 @@ def export(session: Session, format: str, output: Path | None) -> str:
         if format == "html":
             if place is None:
                 raise UsageError("A site needs a folder.", hint="Name one with --output.")
-            from wikimem._site.static import write_site
+            from wikimem._jobs.site.static import write_site
 
             return str(write_site(session.searcher, place))
         text = "".join(f"{line}\n" for line in _WRITERS[format](vault))

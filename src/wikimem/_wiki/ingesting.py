@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from wikimem._domain import LIVE, TRUST_LEVELS, Belief, ChangeSet, digest
-from wikimem._draft import Draft, finish
-from wikimem._errors import NotFound, UsageError
-from wikimem._ingest.arrivals import Arrival, from_paths, from_text, note_text, unsettled
-from wikimem._ingest.description import describe
-from wikimem._ingest.placing import Options
-from wikimem._ingest.run import Ingestion, Job
-from wikimem._ingest.screening import POLICIES
-from wikimem._results import IngestReport
-from wikimem._review.branches import PREFIX, plan_proposal
-from wikimem._vault.vault import Vault
+from wikimem._core.errors import NotFound, UsageError
+from wikimem._core.results import IngestReport
+from wikimem._core.values import LIVE, TRUST_LEVELS, Belief, ChangeSet, digest
+from wikimem._jobs.ingest.arrivals import Arrival, from_paths, from_text, note_text, unsettled
+from wikimem._jobs.ingest.description import describe
+from wikimem._jobs.ingest.placing import Options
+from wikimem._jobs.ingest.run import Ingestion, Job
+from wikimem._jobs.ingest.screening import POLICIES
+from wikimem._jobs.review.branches import PREFIX, plan_proposal
+from wikimem._store.draft import Draft, finish
+from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.session import Session
 

@@ -1,18 +1,18 @@
 """The commands that only read: why, log and status."""
 
-from wikimem._belief.confidence import confidence
-from wikimem._draft import Draft
-from wikimem._errors import NotFound, WikimemError
-from wikimem._ingest.arrivals import unsettled
-from wikimem._ingest.placing import Options, place
-from wikimem._results import BeliefChange, Claim, Log, Page, Status, Why
-from wikimem._review import branches, queue
-from wikimem._text.dates import just_before, parse_when
-from wikimem._vault import clocks, history
-from wikimem._vault.census import census
-from wikimem._vault.graph import link_graph
-from wikimem._vault.vault import Vault
-from wikimem._vault.views import claim_view
+from wikimem._core.confidence import confidence
+from wikimem._core.errors import NotFound, WikimemError
+from wikimem._core.results import BeliefChange, Claim, Log, Page, Status, Why
+from wikimem._core.text.dates import just_before, parse_when
+from wikimem._jobs.ingest.arrivals import unsettled
+from wikimem._jobs.ingest.placing import Options, place
+from wikimem._jobs.review import branches, queue
+from wikimem._store import clocks, history
+from wikimem._store.census import census
+from wikimem._store.draft import Draft
+from wikimem._store.graph import link_graph
+from wikimem._store.vault import Vault
+from wikimem._store.views import claim_view
 
 
 def page(vault: Vault, name: str) -> Page:

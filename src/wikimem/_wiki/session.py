@@ -10,16 +10,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from wikimem._config import FILE, check_model
-from wikimem._errors import GitError, NotFound, StalePlan, UsageError
-from wikimem._layout import check_scope
-from wikimem._results import Progress
-from wikimem._text.dates import moment, parse_when
+from wikimem._core.config import FILE, check_model
+from wikimem._core.errors import GitError, NotFound, StalePlan, UsageError
+from wikimem._core.layout import check_scope
+from wikimem._core.results import Progress
+from wikimem._core.text.dates import moment, parse_when
 
 if TYPE_CHECKING:
-    from wikimem._llm import Model
+    from wikimem._models import Model
     from wikimem._search.searcher import Searcher
-    from wikimem._vault.vault import Vault
+    from wikimem._store.vault import Vault
 
 T = TypeVar("T")
 
@@ -52,7 +52,7 @@ class Session:
         agent: str | None,
         progress: Callable[[Progress], None] | None,
     ) -> None:
-        from wikimem._vault.vault import Vault
+        from wikimem._store.vault import Vault
 
         if scope == "":
             raise UsageError("The scope is empty.", hint="Name one, such as user/alice, or leave it out.")
@@ -70,7 +70,7 @@ class Session:
         return self._model or self.vault.config.model
 
     def model(self, *, answering: bool = False) -> "Model | None":
-        from wikimem._llm import open_model
+        from wikimem._models import open_model
 
         config = self.vault.config
         return open_model(self._model or (answering and config.answer_model) or config.model, config, self.vault.cache)
@@ -129,7 +129,7 @@ class Session:
 
 
 def _restore_overwritten(vault: "Vault", *, locked: bool = True) -> None:
-    from wikimem._vault import recent
+    from wikimem._store import recent
 
     if any(recent.overwrites(vault.catalog)):
         from wikimem._wiki.correcting import restore_overwritten

@@ -4,24 +4,24 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 
-from wikimem._answer.audit import audit
-from wikimem._config import FILE
-from wikimem._consolidate.markdown import as_markdown
-from wikimem._consolidate.sweep import Sweep
-from wikimem._domain import ChangeSet
-from wikimem._draft import Draft, finish
-from wikimem._draft.filing import take_in_edits
-from wikimem._draft.threeway import merge_file
-from wikimem._errors import ModelUnavailable, explained
-from wikimem._ingest.arrivals import unsettled
-from wikimem._ingest.placing import Options
-from wikimem._ingest.run import Ingestion, Job
-from wikimem._ingest.tally import counted
-from wikimem._lint import conflicts
-from wikimem._lint.rules import Linter
-from wikimem._llm import Model
-from wikimem._results import Action, Consolidation, Finding, LintReport
-from wikimem._vault.vault import Vault
+from wikimem._core.config import FILE
+from wikimem._core.errors import ModelUnavailable, explained
+from wikimem._core.results import Action, Consolidation, Finding, LintReport
+from wikimem._core.values import ChangeSet
+from wikimem._jobs.answer.audit import audit
+from wikimem._jobs.consolidate.markdown import as_markdown
+from wikimem._jobs.consolidate.sweep import Sweep
+from wikimem._jobs.ingest.arrivals import unsettled
+from wikimem._jobs.ingest.placing import Options
+from wikimem._jobs.ingest.run import Ingestion, Job
+from wikimem._jobs.ingest.tally import counted
+from wikimem._jobs.lint import conflicts
+from wikimem._jobs.lint.rules import Linter
+from wikimem._models import Model
+from wikimem._store.draft import Draft, finish
+from wikimem._store.draft.filing import take_in_edits
+from wikimem._store.draft.threeway import merge_file
+from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.session import Session
 

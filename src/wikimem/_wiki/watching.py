@@ -11,12 +11,12 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 from watchdog.observers.polling import PollingObserver
 
-from wikimem._errors import UsageError, WikimemError, explained
-from wikimem._ingest.arrivals import unsettled
-from wikimem._ingest.placing import Options
-from wikimem._ingest.run import Ingestion
-from wikimem._ingest.tally import counted
-from wikimem._vault.vault import Vault
+from wikimem._core.errors import UsageError, WikimemError, explained
+from wikimem._jobs.ingest.arrivals import unsettled
+from wikimem._jobs.ingest.placing import Options
+from wikimem._jobs.ingest.run import Ingestion
+from wikimem._jobs.ingest.tally import counted
+from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
 from wikimem._wiki.ingesting import Delivery, ingest
 from wikimem._wiki.session import Session

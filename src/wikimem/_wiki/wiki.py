@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-from wikimem._config import FILE, check_model
-from wikimem._errors import UsageError
-from wikimem._results import (
+from wikimem._core.config import FILE, check_model
+from wikimem._core.errors import UsageError
+from wikimem._core.results import (
     Answer,
     Change,
     Check,
@@ -27,7 +27,7 @@ from wikimem._results import (
     Status,
     Why,
 )
-from wikimem._text.dates import parse_when
+from wikimem._core.text.dates import parse_when
 from wikimem._wiki.session import Session, clock, find_root
 
 PathLike = str | os.PathLike[str]
@@ -72,12 +72,12 @@ class Wiki:
         wiki_folder: str | None = None,
     ) -> Self:
         """Makes a wiki, or adds what an existing one lacks. With no model it takes one from Ollama, if that answers."""
-        from wikimem._vault.setup import create
+        from wikimem._store.setup import create
 
         root = Path(path).expanduser().resolve()
         spec = model or os.environ.get("WIKIMEM_MODEL")
         if not spec and not (root / FILE).exists():
-            from wikimem._llm.ollama import installed_chat_model
+            from wikimem._models.ollama import installed_chat_model
 
             spec = installed_chat_model()
         create(
@@ -206,7 +206,7 @@ class Wiki:
 
     def context(self, question: str = "", *, tokens: int = 1500) -> Context:
         """What to know at the start of a conversation, dated and cited, within a budget of tokens."""
-        from wikimem._answer.context import bundle
+        from wikimem._jobs.answer.context import bundle
 
         with self._session.fresh():
             return bundle(self._session.searcher, question, tokens)

@@ -1,1 +1,0 @@
-"""What is believed, as a pure function of evidence, sources and schema. docs/beliefs.md gives the rules."""

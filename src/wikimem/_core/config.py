@@ -1,0 +1,106 @@
+"""wikimem.toml, checked once on arrival."""
+
+import json
+import re
+import tomllib
+from dataclasses import dataclass, fields
+from typing import Any
+
+from wikimem._core.errors import InvalidFile, UsageError
+
+FILE = "wikimem.toml"
+FORMAT = 1
+FOLDER_HINT = 'Use "." or a folder inside the wiki other than raw, such as "docs".'
+DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """docs/configuration.md describes each setting."""
+
+    format: int = FORMAT
+    model: str = "builtin"
+    answer_model: str = ""
+    base_url: str = ""
+    api_key_env: str = "OPENAI_API_KEY"
+    embedding_model: str = DEFAULT_EMBEDDING
+    reranker: str = ""
+    wiki_folder: str = "wiki"
+    date_order: str = ""
+    context_tokens: int = 4096
+    timeout_seconds: float = 300.0
+    retries: int = 2
+    parallel: int = 2
+    max_source_mb: float = 50.0
+    max_unpacked_mb: float = 200.0
+    read_seconds: float = 120.0
+    gravity_floor: float = 0.3
+    min_dependants: int = 5
+    confidence_drift: float = 0.15
+    archive_below: float = 0.2
+    unused_days: int = 180
+    max_aged_share: float = 0.005
+
+
+def check_model(spec: str) -> str:
+    if spec != "builtin" and not re.fullmatch(r"(ollama|openai):\S+", spec):
+        raise UsageError(f"{spec!r} is not a model.", hint="Use builtin, ollama:NAME or openai:NAME.")
+    return spec
+
+
+def is_wiki_folder(name: str) -> bool:
+    return name == "." or bool(re.fullmatch(r"(?!raw(?:/|$))\w[\w .-]*(?:/\w[\w .-]*)*", name))
+
+
+def parse_config(text: str) -> Config:
+    def refuse(key: str, problem: str, hint: str) -> InvalidFile:
+        at = re.search(rf"(?m)^[ \t\[]*{re.escape(key)}\b", text)
+        return InvalidFile(FILE, text.count("\n", 0, at.start()) + 1 if at else 1, problem, hint=hint)
+
+    try:
+        given = tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise InvalidFile(FILE, int(line[1]) if line else 1, str(error), hint="Correct the TOML.") from None
+    if isinstance(given.get("format"), int) and given["format"] > FORMAT:
+        problem = f"this wiki has format {given['format']}, and this wikimem reads up to {FORMAT}."
+        raise refuse("format", problem, "Upgrade wikimem.")
+    defaults: dict[str, Any] = {f.name: f.default for f in fields(Config)}
+    for key, value in given.items():
+        if key not in defaults:
+            raise refuse(key, f"{key!r} is not a setting.", f"The settings are {', '.join(defaults)}.")
+        kind = type(defaults[key])
+        if type(value) is not kind and (kind, type(value)) != (float, int):
+            raise refuse(key, f"{key} has the wrong type.", f"Write it like {key} = {json.dumps(defaults[key])}.")
+        least = {"retries": 0, "archive_below": 0, "gravity_floor": 0, "context_tokens": 1024}.get(
+            key, 1 if kind is int else 0.001
+        )
+        if kind in (int, float) and not value >= least:
+            raise refuse(key, f"{key} is too small.", f"Use at least {least}.")
+    config = Config(**given)
+    if config.date_order not in ("", "dmy", "mdy"):
+        raise refuse("date_order", f"{config.date_order!r} is not a date order.", 'Use "dmy" or "mdy".')
+    if not is_wiki_folder(config.wiki_folder):
+        raise refuse("wiki_folder", f"{config.wiki_folder!r} cannot hold the pages.", FOLDER_HINT)
+    for key in ("model", "answer_model"):
+        try:
+            check_model(getattr(config, key) or "builtin")
+        except UsageError as error:
+            raise refuse(key, str(error), error.hint) from None
+    return config
+
+
+def new_config(model: str, folder: str) -> str:
+    return (
+        f"format = {FORMAT}\n\n"
+        "# builtin, ollama:NAME or openai:NAME. Keys belong in the environment, never here.\n"
+        f"model = {json.dumps(model)}\n\n"
+        '# Any fastembed model, a local folder, or "none" for keyword search alone.\n'
+        f'embedding_model = "{DEFAULT_EMBEDDING}"\n'
+    ) + ("" if folder == "wiki" else f"\nwiki_folder = {json.dumps(folder, ensure_ascii=False)}\n")
+
+
+def with_model(text: str, model: str) -> str:
+    line = f"model = {json.dumps(model)}"
+    changed, count = re.subn(r"""(?m)^model *= *(?:"[^"]*"|'[^']*')""", lambda _: line, text)
+    return changed if count else f"{line}\n{text}"

@@ -1,0 +1,1 @@
+"""The front ends: the command line, the MCP server and the viewer."""

@@ -1,0 +1,80 @@
+"""The commands that hand the wiki to something else: export, and the three that keep running."""
+
+import signal
+import threading
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wikimem._core.errors import WikimemError
+from wikimem._front.cli.app import Agent, Json, Scope, app, examples, open_wiki
+from wikimem._front.cli.output import say, say_json
+
+
+@app.command(epilog=examples("export > claims.jsonl", "export --format html --output site"))
+def export(
+    context: typer.Context,
+    format: Annotated[str, typer.Option(help="jsonl, mcp, llms.txt or html.")] = "jsonl",
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="PATH", help="A file, or for html a folder.")
+    ] = None,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Write the claims, llms.txt or a static site."""
+    output = output or (Path("site") if format == "html" else None)
+    text = open_wiki(context, scope).export(format, output)
+    if as_json:
+        say_json({"format": format, "output": str(output)} if output else {"format": format, "text": text})
+    else:
+        say(f"Wrote {text if format == 'html' else output}.\n" if output else text, end="")
+
+
+@app.command(epilog=examples("watch", "watch --poll --consolidate-hours 6"))
+def watch(
+    context: typer.Context,
+    consolidate_hours: Annotated[float, typer.Option(min=0, metavar="N", help="Between passes; 0 for none.")] = 24,
+    poll: Annotated[bool, typer.Option("--poll", help="Look for changes by polling, as network mounts need.")] = False,
+    scope: Scope = None,
+) -> None:
+    """Ingest, commit and consolidate as files change."""
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    with suppress(KeyboardInterrupt):
+        open_wiki(context, scope).watch(stop=stop, on_event=say, consolidate_hours=consolidate_hours, poll=poll)
+
+
+@app.command(epilog=examples("-C ~/notes mcp", "mcp --scope agent/research --read-only"))
+def mcp(
+    context: typer.Context,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no tool that writes.")] = False,
+    agent: Agent = None,
+    scope: Scope = None,
+) -> None:
+    """Serve the wiki to an agent, over stdio."""
+    if not find_spec("mcp"):
+        hint = 'Install it: pip install ".[mcp]" in wikimem\'s checkout, or the extra [all].'
+        raise WikimemError("The MCP server needs the extra [mcp].", hint=hint)
+    open_wiki(context, scope).close()  # a missing wiki is told at once
+    from wikimem._front.mcp import serve
+
+    serve(
+        lambda client: open_wiki(context, scope, agent or context.obj.agent or client or "agent"), read_only=read_only
+    )
+
+
+@app.command(epilog=examples("serve", "serve --port 0"))
+def serve(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
+    scope: Scope = None,
+) -> None:
+    """Show the wiki in a browser, on this machine only."""
+    from wikimem._front.viewer import Viewer
+
+    with Viewer(open_wiki(context, scope), port) as viewer, suppress(KeyboardInterrupt):
+        say(f"Serving at http://127.0.0.1:{viewer.server_port}/ until Ctrl-C.")
+        viewer.serve_forever()

@@ -1,0 +1,1 @@
+"""The jobs that commands do. Each returns a change set or a result."""

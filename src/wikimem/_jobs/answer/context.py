@@ -1,0 +1,111 @@
+"""What an agent should know at the start of a conversation, within a budget."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+
+from wikimem._core.errors import UsageError
+from wikimem._core.results import Citation, Claim, Context
+from wikimem._core.text.words import content
+from wikimem._jobs.answer.evidence import Note, gather
+from wikimem._models import estimate_tokens
+from wikimem._search.corpus import Corpus
+from wikimem._search.question import read_question
+from wikimem._search.searcher import Searcher
+from wikimem._store import clocks
+from wikimem._store.vault import Vault
+
+_PINNED, _FACTS, _RELEVANT, _EPISODES, _PROCEDURES = _SECTIONS = (
+    "Pinned",
+    "Current facts",
+    "Relevant",
+    "Episodes",
+    "Procedures and lessons",
+)
+_BY_TYPE = {"episode": _EPISODES, "procedure": _PROCEDURES, "convention": _PROCEDURES}
+_RECENT_PAGES, _LONGEST = 12, 500
+# Search always has a best hit. One with no word of the question needs this cosine to be worth its tokens.
+_NEAR = 0.45
+
+
+def bundle(searcher: Searcher, question: str, tokens: int) -> Context:
+    """The sections take turns, so that a small budget still gets the best of each."""
+    if tokens < 0:
+        raise UsageError("The budget cannot be negative.", hint="Give a number of tokens, such as 1500.")
+    sections = _candidates(searcher, question)
+    chosen: dict[str, list[Note]] = {}
+    seen: set[object] = set()
+    turns = zip_longest(*([(name, note) for note in sections[name]] for name in _SECTIONS))
+    for name, note in filter(None, chain.from_iterable(turns)):
+        quotes = {citation.quote for citation in note.citations}
+        repeats = note.claim in seen or (not note.claim and any(q in note.text for q in seen if isinstance(q, str)))
+        trial = chosen | {name: [*chosen.get(name, ()), note]}
+        if not repeats and (note.text, note.date) not in seen and estimate_tokens(_text(trial)) <= tokens:
+            chosen = trial
+            seen |= {note.claim or None, (note.text, note.date), *quotes}
+    text, notes = _text(chosen), [note for name in _SECTIONS for note in chosen.get(name, ())]
+    cited = list(dict.fromkeys(note.citations[0] for note in notes))
+    return Context(text, estimate_tokens(text) if text else 0, [note.claim for note in notes if note.claim], cited)
+
+
+def _text(sections: dict[str, list[Note]]) -> str:
+    return "\n".join(f"## {name}\n" + "".join(map(_line, sections[name])) for name in _SECTIONS if name in sections)
+
+
+def _line(note: Note) -> str:
+    cited, text = note.citations[0], note.text if len(note.text) <= _LONGEST else note.text[:_LONGEST] + "…"
+    about = "" if content(note.subject) <= content(text) or note.speaker else f"{note.subject}: "
+    marks = [note.date or "undated", "proposed" * note.maybe, note.status * (note.status != "current")]
+    return f"- {about}{text} ({', '.join(filter(None, [*marks, f'{cited.source}:{cited.start_line}', note.claim]))})\n"
+
+
+def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
+    corpus = searcher.update()
+    vaults = [shelf.vault for shelf in corpus.shelves]
+    question = read_question(text, vaults[0].clock())
+    found = gather(searcher, question, "", "") if text.strip() else []
+    sections: dict[str, list[Note]] = {name: [] for name in _SECTIONS}
+    for note in (n for n in found if n.cosine >= _NEAR or content(f"{n.subject} {n.text}") & content(text)):
+        types = corpus.shelf_of(note.page).vault.catalog.column("SELECT type FROM pages WHERE path = ?", note.page)
+        sections[_BY_TYPE.get("".join(types), _RELEVANT)].append(note)
+    for vault in vaults:
+        pinned = [path for path in vault.catalog.paths("state", "protected") if vault.page(path).pinned]
+        sections[_PINNED] += _claims(vault, pinned)
+        sections[_PINNED] += _writing(corpus, pinned)
+        named = [note.page for note in found if note.claim and vault.schema.stems(note.subject) <= content(text)]
+        own = vault.catalog.column(
+            "SELECT path FROM names WHERE key IN (?, 'user') AND parked = ''",
+            vault.schema.key(vault.layout.scope.partition("/")[2]),
+        )
+        lately = [] if text.strip() else _lately_fed(vault)
+        paths = [path for path in dict.fromkeys([*named, *own, *lately]) if vault.layout.is_page(path)]
+        sections[_FACTS] += _claims(vault, paths)
+        for kind, name in _BY_TYPE.items():
+            recent = "SELECT path FROM pages WHERE type = ? AND managed ORDER BY path DESC LIMIT ?"
+            for note in _claims(vault, vault.catalog.column(recent, kind, _RECENT_PAGES)):
+                if not text.strip() or content(note.text) & content(text):
+                    sections[_PROCEDURES if vault.schema.says("lessons", note.text) else name].append(note)
+    return sections
+
+
+def _lately_fed(vault: Vault) -> list[str]:
+    sql = """SELECT edges.path FROM sources JOIN edges ON kind = 'cites' AND name = id
+             JOIN pages ON pages.path = edges.path WHERE type NOT IN ('episode', 'procedure', 'convention')
+             GROUP BY 1 ORDER BY max(recorded) DESC LIMIT ?"""
+    return vault.catalog.column(sql, _RECENT_PAGES)
+
+
+def _claims(vault: Vault, paths: list[str]) -> Iterator[Note]:
+    """Page by page: attributes first, and the newest of each kind first."""
+    for path in paths:
+        claims: Iterable[Claim] = sorted(clocks.claims(vault, [path]), key=lambda c: c.valid_from, reverse=True)
+        for c in sorted(claims, key=lambda c: c.attribute is None):
+            cited = tuple(reversed(c.evidence))
+            yield Note(c.subject, c.text, cited, c.valid_from, status=c.status, claim=c.id, maybe=c.kind == "maybe")
+
+
+def _writing(corpus: Corpus, paths: list[str]) -> Iterator[Note]:
+    """What people wrote on the pages."""
+    for path in paths:
+        for unit in corpus.shelf_of(path).store.in_file(path, 1000):
+            if unit.kind == "note":
+                yield Note(unit.title, unit.text, (Citation(path, unit.start_line, unit.end_line, unit.text),))

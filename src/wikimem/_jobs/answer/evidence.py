@@ -1,0 +1,166 @@
+"""Gathering what may answer a question, with all that no longer holds taken out."""
+
+import re
+from dataclasses import dataclass, replace
+
+from wikimem._core.results import Citation, Claim
+from wikimem._core.text.dates import end_of
+from wikimem._core.text.sentences import plain, sentences
+from wikimem._core.text.words import content, squeeze
+from wikimem._core.values import quote_key, quote_key_of
+from wikimem._search.question import Question
+from wikimem._search.searcher import Searcher
+from wikimem._search.selection import Filters, Match
+from wikimem._sources import decode_source
+from wikimem._store import clocks
+from wikimem._store.pages.journals import held
+from wikimem._store.vault import Vault
+
+_HITS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """One piece of evidence, in the words that a model or a reader is shown."""
+
+    subject: str
+    text: str
+    citations: tuple[Citation, ...]
+    date: str = ""
+    until: str = ""
+    status: str = "current"
+    claim: str = ""
+    attribute: str = ""
+    speaker: str = ""
+    maybe: bool = False
+    cosine: float = 0.0
+    page: str = ""
+    rivals: tuple["Note", ...] = ()
+
+
+def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode: str = "hybrid") -> list[Note]:
+    """The best first."""
+    matches = searcher.search(question.text, _HITS, mode, Filters(as_of=as_of if not known else "", whole_turns=True))
+    corpus = searcher.update()
+    vaults = [shelf.vault for shelf in corpus.shelves]
+    if known:
+        return [note for vault in vaults for note in _as_known(vault, question, matches, as_of, known)]
+    vault = vaults[0]
+    deleted = {quote_key_of(key) for each in vaults for key in held(each.decisions, "delete")}
+    asked_about = end_of(question.last_day(vault.clock()))
+    replaced = [m for m in matches if m.status == "superseded" and not m.unit.until and not m.stale]
+    notes = []
+    for match in matches:
+        unit = match.unit
+        if match in replaced and not question.about_the_past and len(replaced) < len(matches):
+            continue  # from a superseded document
+        if unit.kind != "claim":
+            notes += _of_passage(corpus.shelf_of(unit.file).vault, match, deleted)
+        elif unit.status == "rejected" or (
+            not as_of
+            and asked_about
+            and "attribute:" in unit.facets
+            and unit.date > asked_about
+            and _has_predecessor(matches, match)
+        ):
+            continue
+        elif (
+            match.status != "superseded"
+            or not unit.until
+            or question.about_the_past
+            or unit.date <= asked_about < unit.until
+        ):
+            rivals = [corpus.claim(id) for id in unit.successor.split(",")] if match.status == "disputed" else []
+            notes.append(replace(_of_claim(match), rivals=tuple(_of_claim(Match(r, 0, r.status)) for r in rivals if r)))
+    return [note for note in notes if _stands(vault, note)]
+
+
+def _has_predecessor(matches: list[Match], match: Match) -> bool:
+    return any(other.unit.successor == match.unit.claim for other in matches)
+
+
+def _of_claim(match: Match) -> Note:
+    unit = match.unit
+    attribute = re.search(r"(?m)^attribute:(.*)", unit.facets)
+    return Note(
+        unit.title,
+        unit.text,
+        tuple(match.evidence),
+        unit.date[:10],
+        unit.until[:10],
+        match.status,
+        unit.claim,
+        attribute[1] if attribute else "",
+        speaker=match.speaker,
+        maybe="\nmaybe" in unit.facets,
+        cosine=match.cosine,
+        page=unit.file,
+    )
+
+
+def _of_passage(vault: Vault, match: Match, deleted: set[str]) -> list[Note]:
+    """A passage is cut where a sentence of it has been superseded, rejected or deleted."""
+    unit = match.unit
+    source = next(iter(vault.sources("raw", unit.source)), None)
+    gone = list(match.stale)
+    if deleted and source:
+        bare = (re.sub(r"^(?:#+ .*? )?(?:[-*+] )?", "", s) for s in re.split(r"(?<=[.!?])\s+| (?=[-*+] )", unit.text))
+        gone += [s for s in (*bare, *sentences(unit.text)) if quote_key(source.id, s) in deleted]
+    pieces = re.split("|".join(map(re.escape, gone)), unit.text) if gone else [unit.text]
+    cited = match.evidence[0]
+    return [
+        Note(
+            unit.title,
+            plain(re.sub(r"(?:^| )#{1,6} ", " ", piece)),
+            (replace(cited, quote=piece.strip()),),
+            unit.date[:10],
+            speaker=unit.speaker,
+            cosine=match.cosine,
+            page=unit.file,
+        )
+        for piece in pieces
+        if len(content(piece)) > 1 or not gone
+    ]
+
+
+def _as_known(vault: Vault, question: Question, matches: list[Match], as_of: str, known: str) -> list[Note]:
+    """The index holds today's beliefs, so it only picks the pages. Their claims are replayed as they stood."""
+    pages = {m.unit.file for m in matches if m.unit.kind == "claim"}
+    wanted = content(question.text)
+
+    def note(claim: Claim) -> Note:
+        return Note(
+            claim.subject,
+            claim.text,
+            tuple(claim.evidence),
+            claim.valid_from,
+            "",
+            claim.status,
+            claim.id,
+            claim.attribute or "",
+            maybe=claim.kind == "maybe",
+        )
+
+    claims = {
+        c.id: c
+        for c in clocks.claims(vault, as_of=as_of, known=known)
+        if c.page in pages or wanted & content(c.subject)
+    }
+    notes = [
+        replace(note(c), rivals=tuple(note(claims[id]) for id in c.disputes if id in claims)) for c in claims.values()
+    ]
+    return sorted(notes, key=lambda n: -len(wanted & content(f"{n.subject} {n.text}")))[:_HITS]
+
+
+def _stands(vault: Vault, note: Note) -> bool:
+    """Whether one of its quotes is in the file that it cites. One from a lost earlier version cannot be checked."""
+    return bool(note.until) or any(is_in_source(vault, citation) for citation in note.citations)
+
+
+def is_in_source(vault: Vault, citation: Citation) -> bool:
+    path = citation.text_file or citation.source
+    data = vault.read(path) if vault.holds(path) else None
+    if data is None or not path.startswith("raw/"):
+        return data is not None
+    lines = decode_source(data, path).split("\n")
+    return citation.quote in squeeze(" ".join(lines[citation.start_line - 1 : citation.end_line]))

@@ -1,0 +1,66 @@
+"""Claims as JSON Lines. Each line is a claim, and its `stored` key has all that is needed to make the claim again."""
+
+import base64
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from wikimem._core.config import FORMAT
+from wikimem._core.frontmatter import text_of
+from wikimem._core.values import PERSON, Evidence, Source
+from wikimem._store.pages.journals import held
+from wikimem._store.vault import Vault
+from wikimem._store.views import claim_view
+
+KEY = "stored"
+BOOK_KEYS = ("guarded", "archived")
+
+
+def _unusual(record: Evidence | Source) -> dict[str, Any]:
+    return {name: value for name, value in record._asdict().items() if value != record._field_defaults.get(name)}
+
+
+def _source(vault: Vault, source: Source, deleted: set[str]) -> dict[str, Any]:
+    """Paths are relative to the raw folder, so that a scope's export can be imported anywhere."""
+    versions = (source.version, *source.earlier)
+    paths = {source.path, *source.earlier.values(), *(source.text_of(version) for version in versions)}
+    inside = [p for p in sorted(paths) if p.startswith(vault.layout.raw) and vault.holds(p)]
+    cut = len(vault.layout.raw)
+    earlier = {version: path[cut:] for version, path in source.earlier.items()}
+    return {
+        "record": _unusual(source._replace(page="", path=source.path[cut:], earlier=earlier)),
+        "files": {path[cut:]: base64.b64encode(vault.read(path) or b"").decode() for path in inside},
+        "deleted": sorted(deleted.intersection(source.fed)),
+    }
+
+
+def claim_lines(vault: Vault) -> Iterator[str]:
+    """A source travels with the first claim that needs it."""
+    sent, deleted, now = {PERSON}, held(vault.decisions, "delete"), vault.clock()
+    for path in vault.catalog.column("SELECT path FROM pages WHERE managed AND problem = '' ORDER BY path"):
+        page = vault.page(path)
+        rules, parked_on = vault.rules(page), page.book.get("source", "")
+        stored = {e.key: e for e in vault.evidence(page)}
+        about = {
+            "path": path.removeprefix(vault.layout.pages),
+            "title": page.title,
+            "type": page.type,
+            "source": parked_on,
+            "aliases": page.aliases,
+            "pinned": page.pinned,
+            "protected_since": text_of(page.meta.get("protected_since")),
+            **{key: page.book.get(key, "") for key in BOOK_KEYS},
+        }
+        for claim in vault.beliefs(page).claims:
+            new = [
+                id for id in dict.fromkeys([parked_on, *(e.source for e in claim.evidence)]) if id and id not in sent
+            ]
+            sent.update(new)
+            record = {
+                "format": FORMAT,
+                "page": {key: value for key, value in about.items() if value},
+                "evidence": [_unusual(stored[e.key]) for e in claim.evidence],
+                "sources": [_source(vault, vault.source(id), deleted) for id in new],
+            }
+            yield json.dumps(asdict(claim_view(vault, page, claim, rules, now)) | {KEY: record})

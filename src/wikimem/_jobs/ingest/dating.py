@@ -1,0 +1,40 @@
+"""When a claim starts to hold."""
+
+import re
+
+from wikimem._core.text.dates import find_dates, relative_date
+from wikimem._core.values import Evidence, Source
+
+_FROM = re.compile(
+    r"(?i)\b(?:since|as of|as from|effective(?: from)?|with effect from|starting(?: on)?)\s+(?:the )?$|^from $"
+)
+_ON = re.compile(r"(?i)\b(?:on) $")
+_VAGUE = re.compile(r"(?i)\b(?:(?:last|next) (?:week|month|year)|(?:week|month|year)s? ago)\b")
+
+
+def dated(e: Evidence, source: Source, date_order: str) -> Evidence:
+    """From a "since" or an "as of" in its words, never from a date that is its value, and else from its source."""
+    e = e._replace(date=source.date, dated=source.dated)
+    sentence = e.quote
+    for mention in find_dates(sentence, date_order):
+        before, said = sentence[: mention.start], sentence[mention.start : mention.end]
+        # A figure "as of" a day is a reading taken then. A change made "on" a day holds from then.
+        starts = _FROM.search(before) or (e.changed and e.attribute and _ON.search(before))
+        if starts and said not in e.value and said not in e.was and not mention.ambiguous:
+            day = mention.first_day(source.date)
+            if not mention.year and "since" in before[-10:].lower() and day > source.date:
+                day = f"{int(day[:4]) - 1}{day[4:]}".replace("-02-29", "-02-28")
+            if not _ON.search(before) or day <= source.date:
+                return e._replace(date=day, dated="stated")
+    if (
+        e.value
+        and (day := relative_date(e.value, source.date))
+        and not _VAGUE.search(e.value)
+        and e.text.endswith(e.value)
+    ):
+        return e._replace(value=day, text=f"{e.text} ({day})")
+    day = relative_date(sentence.replace(e.value, "") if e.value else sentence, source.date)
+    # "Last month" is too loose to put a change before or after another source.
+    if day and day < source.date[:10] and (e.kind == "event" or (e.changed and not _VAGUE.search(sentence))):
+        return e._replace(date=day, dated="stated")
+    return e

@@ -1,0 +1,148 @@
+"""Following a source's claims from one version of its text to the next."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from wikimem._core.schema import Schema
+from wikimem._core.text.names import find_names
+from wikimem._core.text.values import is_date, is_number, same_value, tokens
+from wikimem._core.text.words import STOP, is_negated
+from wikimem._core.values import Evidence
+from wikimem._sources import Statement
+from wikimem._stages.builtin.wording import Found
+from wikimem._store.draft import Sheet
+
+# The share of a sentence's words that its new version must keep to be taken for it.
+_ALIKE = 0.34
+_BOUNDS = frozenset("over under above below more less fewer least most than nearly almost before after".split())
+
+
+@dataclass(slots=True)
+class Revision:
+    kept: list[tuple[Sheet, Evidence]] = field(default_factory=list)  # at their new lines
+    reworded: list[tuple[Sheet, Evidence, Evidence]] = field(default_factory=list)
+    ended: list[tuple[Sheet, Evidence]] = field(default_factory=list)
+    new: list[Found] = field(default_factory=list)
+
+
+def _said(text: str, schema: Schema) -> list[str]:
+    return [schema.spellings.get(t, t) for t in tokens(text) if t not in STOP or t in _BOUNDS]
+
+
+def _figures(said: list[str]) -> list[tuple[str, ...]]:
+    """Each number with the bound before it, since "over 5" is not "5"."""
+    return [
+        (*(t for t in said[max(0, i - 2) : i] if t in _BOUNDS), token)
+        for i, token in enumerate(said)
+        if is_number(token) or is_date(token)
+    ]
+
+
+def still_says(old: str, new: str, schema: Schema) -> bool:
+    """Whether the new wording keeps all that the old one said: the same, reordered, or with detail added."""
+    before, after = _said(old, schema), _said(new, schema)
+    figures = iter(_figures(after))
+    if not all(any(_covers(figure, other) for other in figures) for figure in _figures(before)):
+        return False
+    lost = {t for t in before if not is_number(t) and not is_date(t)} - set(after) - schema.light
+    if lost:
+        return False
+    # The same names in other places: "A beat B" and "B beat A".
+    names = [[n for n in find_names(text, initial=False) if n in old and n in new] for text in (old, new)]
+    swapped = names[0] != names[1] and sorted(before) == sorted(after) and len(old) == len(new)
+    denied = is_negated(new) != is_negated(old) and (is_negated(old) or _denies(new, set(before), schema))
+    return (
+        not swapped
+        and not denied
+        and not (schema.says("ending", new) and not schema.says("ending", old) and len(after) - len(before) <= 2)
+    )
+
+
+def _covers(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """A date may gain its day or its year."""
+    if old[:-1] != new[:-1] or not is_date(new[-1]):
+        return old == new
+    year, month, day = (new[-1][1:].split("-") + ["", ""])[:3]
+    return old[-1] in (new[-1], year, f"@0000-{month}-{day}", f"@{year}-{month}-00", f"@0000-{month}-00")
+
+
+def _denies(new: str, before: set[str], schema: Schema) -> bool:
+    """Whether the negation is in the old statement itself, and not in an added clause."""
+    clauses = re.split(r"[;,(]| but | although | though ", new)
+    return any(
+        is_negated(clause) and len(set(_said(clause, schema)) & before) * 2 >= len(set(_said(clause, schema)))
+        for clause in clauses
+    )
+
+
+def revise(
+    old: Sequence[tuple[Sheet, Evidence]],
+    old_quotes: frozenset[str],
+    statements: Sequence[Statement],
+    found: Sequence[Found],
+    schema: Schema,
+) -> Revision:
+    """`old_quotes` are the sentences of the earlier text: only the others can bring new claims."""
+    revision = Revision()
+    places: dict[str, list[Statement | Evidence]] = {}
+    for statement in statements:
+        places.setdefault(statement.quote, []).append(statement)
+    old_quotes = old_quotes | {e.quote for _, e in old}
+    fresh = [f for f in found if f.evidence.quote not in old_quotes]
+    said = [set(_said(f.evidence.quote, schema)) for f in fresh]
+    heirs: dict[int, list[str]] = {}
+    absorbed: set[int] = set()
+    for sheet, e in old:
+        lines = places.get(e.quote) or [f.evidence for f in found if f.evidence.quote == e.quote]
+        if lines:
+            at = min(lines, key=lambda s: abs(s.start_line - e.start_line))
+            page = at.setting.page if isinstance(at, Statement) else at.page
+            revision.kept.append((sheet, e._replace(start_line=at.start_line, end_line=at.end_line, page=page)))
+            continue
+        words = set(_said(e.quote, schema))
+        ranks = [
+            (_rank(sheet, e, f, len(words & other) / (len(words) or 1), schema), i)
+            for i, (f, other) in enumerate(zip(fresh, said, strict=True))
+        ]
+        rank, i = max(ranks, key=lambda pair: pair[0], default=((False, 0.0, False, False), -1))
+        if not rank[0] and rank[1] < _ALIKE:
+            revision.ended.append((sheet, e))
+            continue
+        new = fresh[i].evidence
+        same_fact = (
+            rank[0]
+            and same_value(e.value, new.value, schema.spellings)
+            and (e.negated, e.kind == "maybe") == (new.negated, new.kind == "maybe")
+        )
+        # A sentence that was cut in two still says it all.
+        both = " ".join(dict.fromkeys(f.evidence.quote for f in fresh[max(0, i - 1) : i + 2]))
+        if i not in absorbed and (
+            same_fact or (not rank[0] and any(still_says(e.quote, text, schema) for text in (new.quote, both)))
+        ):
+            revision.reworded.append((sheet, e, new))
+            absorbed.add(i)
+        else:
+            revision.ended.append((sheet, e))
+            heirs.setdefault(i, []).append(e.key)
+    for i, f in enumerate(fresh):
+        if i not in absorbed and (f.wanted or i in heirs):
+            revision.new.append(f._replace(evidence=f.evidence._replace(replaces=tuple(heirs.get(i, ())))))
+    return revision
+
+
+def _rank(sheet: Sheet, old: Evidence, found: Found, shared: float, schema: Schema) -> tuple[bool, float, bool, bool]:
+    new = found.evidence
+    same_subject = schema.core(found.subject) == schema.core(old.subject or sheet.title)
+    known = schema.attribute(old.attribute)
+    single = (
+        old.attribute == "action" or bool(known and known.one) or same_value(old.value, new.value, schema.spellings)
+    )
+    same_slot = (
+        same_subject
+        and bool(old.attribute)
+        and not old.guess
+        and (old.attribute, old.qualifier) == (new.attribute, new.qualifier)
+        and single
+    )
+    return same_slot, shared, same_subject, old.attribute == new.attribute

@@ -1,0 +1,37 @@
+"""Recovering from a merge that git made without wikimem's merge driver."""
+
+import re
+
+from wikimem._store.draft.threeway import merge_file
+from wikimem._store.pages.page import decode, encode
+from wikimem._store.vault import Vault
+
+_CONFLICT = re.compile(r"(?ms)^<{7} .*?\n(.*?)(?:^\|{7}.*?\n.*?)?^={7}\r?\n(.*?)^>{7} [^\n]*\n?")
+
+
+def unmerged(vault: Vault) -> dict[str, tuple[bytes, bool]]:
+    """For a merge that is under way: each conflicted page, merged from git's three versions, and whether cleanly."""
+    listed = vault.git.ask(
+        "diff", "--name-only", "--diff-filter=U", "--relative", "-z", "--", vault.layout.pathspecs[0]
+    )
+    merged = {}
+    for path in filter(None, listed.split("\0")):
+        base, ours, theirs = (vault.git.show(f":{stage}", path) for stage in (1, 2, 3))
+        if ours is not None and theirs is not None and vault.layout.is_page(path):
+            merged[path] = merge_file(vault, path, base or b"", ours, theirs)
+    return merged
+
+
+def committed_conflicts(vault: Vault) -> dict[str, bytes]:
+    """Pages of ours in which the markers were committed. With no base to go by, whatever either side has is kept."""
+    found = {}
+    journals = vault.catalog.column("SELECT path FROM files WHERE NOT raw AND path NOT IN (SELECT path FROM pages)")
+    for path in [*journals, *(problem.file for problem in vault.problems() if "conflict" in problem.message)]:
+        text = decode(vault.read(path) or b"")
+        if _CONFLICT.search(text):
+            data, clean = merge_file(
+                vault, path, b"", encode(_CONFLICT.sub(r"\1", text)), encode(_CONFLICT.sub(r"\2", text))
+            )
+            if clean:
+                found[path] = data
+    return found

@@ -1,6 +1,0 @@
-"""Talking to models. `Model` adds caching, retries and a budget to a back end."""
-
-from wikimem._llm.model import Model, open_model
-from wikimem._llm.request import Request, Usage, estimate_tokens
-
-__all__ = ["Model", "Request", "Usage", "estimate_tokens", "open_model"]

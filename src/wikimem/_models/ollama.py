@@ -1,0 +1,117 @@
+"""The `ollama:` back end."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from wikimem._core.config import Config
+from wikimem._core.errors import ModelUnavailable, TooLong
+from wikimem._models.request import OnText, Reply, Request, Transient
+
+_PROBE_SECONDS = 2.0
+
+
+def _host() -> str:
+    return os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
+
+
+def _client(timeout: float) -> Any:
+    try:
+        import ollama  # reads OLLAMA_HOST on import
+
+        class Client(ollama.Client):
+            def _request(self, cls: Any, *args: Any, **kwargs: Any) -> Any:
+                # Without these the server cuts a long prompt and says nothing. chat() cannot pass them.
+                if args[1] == "/api/chat":
+                    kwargs["json"] |= {"truncate": False, "shift": False}
+                return super()._request(cls, *args, **kwargs)
+
+        return Client(host=_host(), timeout=httpx.Timeout(timeout, connect=min(timeout, 10)))
+    except (ValueError, httpx.InvalidURL):
+        raise ModelUnavailable(
+            f"OLLAMA_HOST is not an address: {_host()!r}.", hint="Set it like 127.0.0.1:11434."
+        ) from None
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    from ollama import ResponseError
+
+    try:
+        yield
+    except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout):
+        raise ModelUnavailable(
+            f"Ollama does not answer at {_host()}.", hint="Start it with `ollama serve`, or set OLLAMA_HOST."
+        ) from None
+    except httpx.TimeoutException:
+        raise Transient(
+            f"Ollama at {_host()} timed out.", hint="Raise timeout_seconds in wikimem.toml, or use a smaller model."
+        ) from None
+    except (httpx.HTTPError, ValueError, TypeError) as error:
+        raise Transient(
+            f"Ollama at {_host()} broke off or made no sense: {str(error)[:200]}", hint="Check the server's log."
+        ) from None
+    except ResponseError as error:
+        if error.status_code == 404:
+            raise ModelUnavailable(f"Ollama has no model {name!r}.", hint=f"Run `ollama pull {name}`.") from None
+        if error.status_code == 400 and "context" in error.error:
+            raise TooLong(
+                "The prompt does not fit the model's context.", hint="Raise context_tokens in wikimem.toml."
+            ) from None
+        kind = ModelUnavailable if 400 <= error.status_code < 429 else Transient
+        raise kind(
+            f"Ollama failed: {error.error[:200]} (HTTP {error.status_code}).",
+            hint="Check the server's log, then run this again.",
+        ) from None
+
+
+def installed_chat_model() -> str | None:
+    """The largest installed chat model that a laptop can run, if Ollama answers."""
+    try:
+        client = _client(_PROBE_SECONDS)
+        with _explained(""):
+            models = client.list().models
+    except ModelUnavailable:
+        return None
+    chat = [
+        m
+        for m in models
+        if "embed" not in m.model and "bert" not in (m.details and m.details.family or "") and "cloud" not in m.model
+    ]
+    best = max(chat, key=lambda m: (m.size or 0) * (1 if (m.size or 0) < 10e9 else -1), default=None)
+    return f"ollama:{best.model}" if best else None
+
+
+class Ollama:
+    def __init__(self, name: str, config: Config) -> None:
+        self._name, self._context, self._client = name, config.context_tokens, _client(config.timeout_seconds)
+
+    def check(self) -> None:
+        client = _client(_PROBE_SECONDS * 5)
+        with _explained(self._name):
+            installed = {model.model for model in client.list().models}
+        if not installed & {self._name, f"{self._name}:latest"}:
+            raise ModelUnavailable(f"Ollama has no model {self._name!r}.", hint=f"Run `ollama pull {self._name}`.")
+
+    def complete(self, request: Request, on_text: OnText | None) -> Reply:
+        options = {
+            "temperature": request.temperature,
+            "repeat_penalty": 1.0,  # the default penalty rewrites the very values that must be copied
+            "num_ctx": self._context,  # the same for every call: a change reloads the model
+            "num_predict": request.max_tokens,
+        }
+        text, last = "", None
+        with _explained(self._name):
+            reply = self._client.chat(
+                self._name, request.messages, format=request.schema, options=options, think=False, stream=bool(on_text)
+            )
+            for last in reply if on_text else [reply]:
+                text += last.message.content or ""
+                if on_text:
+                    on_text(last.message.content or "")
+        if last is None or last.done is False:
+            raise Transient("Ollama broke off in the middle of a reply.", hint="Check the server's log.")
+        return Reply(text, last.prompt_eval_count or 0, last.eval_count or 0, last.done_reason == "length")

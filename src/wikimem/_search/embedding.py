@@ -1,0 +1,160 @@
+"""Turning text into vectors."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wikimem._core.config import DEFAULT_EMBEDDING
+from wikimem._core.errors import ModelUnavailable
+from wikimem._core.values import digest
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+_DEFAULT_FILE = "onnx/model_quantized.onnx"
+_TOKENIZER_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+# fastembed adds no prefixes, and these families need them: (query, passage).
+_PREFIXES = {"e5": ("query: ", "passage: "), "nomic": ("search_query: ", "search_document: ")}
+_BATCH = 8
+
+
+def model_cache() -> Path:
+    """fastembed's own default is the temp directory, which does not last."""
+    if given := os.environ.get("FASTEMBED_CACHE_PATH"):
+        return Path(given)
+    usual = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else os.environ.get("XDG_CACHE_HOME")
+    return Path(usual or Path.home() / ".cache") / "wikimem" / "models"
+
+
+def download(repository: str, model_file: str) -> Path:
+    """The model's folder, fetched from the Hugging Face hub the first time."""
+    folder = model_cache() / repository.replace("/", "--")
+    if not all((folder / name).exists() for name in (model_file, "tokenizer.json", "config.json")):
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
+
+        with disable_progress_bars():
+            snapshot_download(repository, allow_patterns=[model_file, *_TOKENIZER_FILES], local_dir=folder)
+    return folder
+
+
+@cache
+def _load(name: str) -> Any:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    if any(name.lower() == known["model"].lower() for known in TextEmbedding.list_supported_models()):
+        return TextEmbedding(name, cache_dir=str(model_cache()))
+    folder = (
+        Path(name)
+        if Path(name).is_dir()
+        else download(name, _DEFAULT_FILE if name == DEFAULT_EMBEDDING else "onnx/model.onnx")
+    )
+    file = next(
+        f
+        for f in ("onnx/model.onnx", "model.onnx", _DEFAULT_FILE, "model_quantized.onnx", "model_optimized.onnx", "")
+        if (folder / f).exists()
+    )
+    if not file:
+        raise FileNotFoundError(f"{folder} has no model.onnx")
+    label = f"wikimem/{digest(name)}"
+    TextEmbedding.add_custom_model(label, PoolingType.MEAN, True, ModelSource(hf=label), 0, model_file=file)
+    return TextEmbedding(label, cache_dir=str(model_cache()), specific_model_path=str(folder))
+
+
+@cache
+def _query_encoder() -> Callable[[str], "Vectors"]:
+    """The default model as fastembed runs it, without the second that importing fastembed takes."""
+    import numpy as np
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    folder, options = download(DEFAULT_EMBEDDING, _DEFAULT_FILE), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # for a few words, waking a pool costs more than it saves
+    session = onnxruntime.InferenceSession(str(folder / _DEFAULT_FILE), options, ["CPUExecutionProvider"])
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(256)
+
+    def encode(text: str) -> "Vectors":
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return session.run(None, inputs)[0].mean(axis=1)  # type: ignore[no-any-return]
+
+    return encode
+
+
+@cache
+def _reranker(name: str) -> Any:
+    from fastembed.common.model_description import ModelSource
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+    if any(name.lower() == known["model"].lower() for known in TextCrossEncoder.list_supported_models()):
+        return TextCrossEncoder(name, cache_dir=str(model_cache()))
+    folder, label = Path(name) if Path(name).is_dir() else download(name, "onnx/model.onnx"), f"wikimem/{digest(name)}"
+    TextCrossEncoder.add_custom_model(label, ModelSource(hf=label), "onnx/model.onnx")
+    return TextCrossEncoder(label, cache_dir=str(model_cache()), specific_model_path=str(folder))
+
+
+def _unavailable(what: str, error: Exception, hint: str) -> ModelUnavailable:
+    cause = (str(error).strip() or type(error).__name__).splitlines()[0][:160]
+    return ModelUnavailable(f"The {what} cannot be loaded ({cause}).", hint=hint)
+
+
+def rerank(name: str, query: str, texts: list[str]) -> list[float]:
+    """A cross-encoder's logit for each text."""
+    try:
+        model = _reranker(name)
+    except Exception as error:  # the hub, ONNX Runtime and the tokenizer share no base class
+        raise _unavailable(f"reranker {name}", error, "Check the network, and reranker in wikimem.toml.") from None
+    return list(model.rerank(query, texts, batch_size=_BATCH))
+
+
+class Embedder:
+    def __init__(self, name: str, root: Path) -> None:
+        folder = root / Path(name).expanduser()
+        self._name = str(folder) if folder.is_dir() else name
+        self._prefixes = next(
+            (pair for family, pair in _PREFIXES.items() if family in Path(name).name.lower().split("-")), ("", "")
+        )
+        self._failure: ModelUnavailable | None = None
+
+    @property
+    def identity(self) -> str:
+        """Differs between any two models, and when the files of a local one change."""
+        files = sorted(Path(self._name).rglob("*.onnx")) if Path(self._name).is_absolute() else []
+        return digest(self._name, *(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files))
+
+    def query(self, text: str) -> "Vectors":
+        if self._name == DEFAULT_EMBEDDING:
+            return _unit_length(self._loaded(_query_encoder)(text))[0]  # type: ignore[no-any-return]
+        return self._embed([self._prefixes[0] + text])[0]  # type: ignore[no-any-return]
+
+    def passages(self, texts: Sequence[str]) -> "Vectors":
+        return self._embed([self._prefixes[1] + text for text in texts])
+
+    def _embed(self, texts: list[str]) -> "Vectors":
+        return _unit_length(list(self._loaded(lambda: _load(self._name)).embed(texts, batch_size=_BATCH)))
+
+    def _loaded(self, load: Callable[[], Any]) -> Any:
+        if not self._failure:
+            try:
+                return load()
+            except Exception as error:
+                hint = 'Check the network, or set embedding_model in wikimem.toml to a local folder or to "none".'
+                self._failure = _unavailable(f"embedding model {self._name}", error, hint)
+        raise self._failure
+
+
+def _unit_length(rows: Any) -> "Vectors":
+    import numpy as np
+
+    vectors = np.array(rows, dtype=np.float32)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return vectors

@@ -1,0 +1,84 @@
+"""JSON and JSON Lines: a chat export if it has that shape, and otherwise records."""
+
+import json
+import re
+from typing import Any
+
+from wikimem._sources.convert.chats import read_chats
+from wikimem._sources.convert.memories import read_memories
+from wikimem._sources.convert.text import NESTING, Text, Unreadable, too_deep
+
+_NAMING = ("name", "title", "subject", "label")
+_DATING = ("updated", "updated at", "date", "as of")
+_SHORT = 120
+
+
+def load(source: str) -> Any:
+    """Numbers stay as they are written. A last line that is cut short is left out: a transcript may be growing."""
+    options: dict[str, Any] = {"parse_float": str, "parse_int": str}
+    try:
+        return json.loads(source, **options)
+    except json.JSONDecodeError as whole:
+        lines, rows = source.split("\n"), []
+        for number, line in enumerate(lines, 1):
+            try:
+                rows += [json.loads(line, **options)] if line.strip() else []
+            except json.JSONDecodeError as error:
+                if rows and number == len(lines):
+                    break
+                problem, at = (error.msg, number) if rows else (whole.msg, whole.lineno)
+                raise Unreadable(f"it is not valid JSON ({problem}).", "Correct that line.", at) from None
+        return rows
+
+
+def read_json(source: str) -> Text:
+    data = load(source)
+    if isinstance(data, str) and data.startswith("{"):  # encoded twice
+        data = load(data)
+    if known := read_memories(data) or read_chats(data):
+        return known
+    text = Text()
+    _write(text, data, "", "", 0)
+    return text
+
+
+def _words(key: str) -> str:
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", key).lower().split())
+
+
+def _scalar(value: Any) -> str | None:
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(filter(None, map(_scalar, value)))
+    if isinstance(value, dict | list):
+        return None
+    return "" if value is None else ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+def _write(text: Text, value: Any, about: str, within: str, depth: int) -> None:
+    if depth > NESTING:
+        raise too_deep()
+    if not isinstance(value, dict):
+        for item in value if isinstance(value, list) else ():
+            _write(text, item, about, within, depth + 1)
+        text.add("" if isinstance(value, list) else _scalar(value) or "")
+        return
+    plain = {_words(key): said for key, item in value.items() if (said := _scalar(item))}
+    if name := next((plain.pop(key) for key in _NAMING if 0 < len(plain.get(key, "")) <= _SHORT), ""):
+        about, within = name, ""
+    date = next((plain[key] for key in _DATING if key in plain), "")
+    if plain or name:
+        text.mark(f"{about} {within}".strip() or "Record", about=about, date=date)
+        text.add(f"## {' '.join(name.split())}" if name else "")
+    short = {
+        key: " ".join(said.split())
+        for key, said in plain.items()
+        if len(said) <= _SHORT and key not in ("text", "content", "body")
+    }
+    text.add("\n".join(f"- {key.capitalize()}{f' ({within})' * bool(within)}: {said}" for key, said in short.items()))
+    for key in (key for key in plain if key not in short):
+        text.add(plain[key])
+    for key, item in value.items():
+        if _scalar(item) is None:
+            # In {"Atlas": {"lead": ...}} the key is the name.
+            names = not about and isinstance(item, dict) and key[:1].isupper()
+            _write(text, item, key if names else about, "" if names or not about else _words(key), depth + 1)

@@ -1,0 +1,78 @@
+"""The stores of other memory systems: the MCP memory server, Mem0 and Letta. docs/exchange.md lists the fields."""
+
+from typing import Any
+
+from wikimem._sources.convert.chats import text_of, time_of
+from wikimem._sources.convert.text import Text
+
+_LETTA_SUBJECTS = {"human": "User", "persona": "Assistant"}
+
+
+def read_memories(data: Any) -> Text | None:
+    """None if the data is none of these."""
+    text = Text({"kind": "memories"})
+    whole = data if isinstance(data, dict) else {}
+    if "core_memory" in whole or {"agents", "blocks"} <= whole.keys():
+        _letta(text, whole)
+        return text
+    lists = [whole[key] for key in ("results", "memories", "entities", "relations") if isinstance(whole.get(key), list)]
+    rows = [row for row in (data if isinstance(data, list) else sum(lists, []) or [data]) if isinstance(row, dict)]
+    if any({"entityType", "observations"} <= row.keys() or "relationType" in row for row in rows):
+        _graph(text, rows)
+    elif any("memory" in row and "id" in row for row in rows) or ("export_meta" in whole and "memories" in whole):
+        _mem0(text, rows, (whole.get("user") or {}).get("user_id", ""))
+    else:
+        return None
+    return text
+
+
+def _name(given: object) -> str:
+    return " ".join(str(given).replace("_", " ").split()) if "@" not in str(given) else str(given)
+
+
+def _add(text: Text, about: str, facts: list[str], date: str = "", kind: str = "") -> None:
+    if facts := [" ".join(fact.split()).lstrip("#>-* ") for fact in facts if fact.strip()]:
+        text.mark(f"{about} {date[:10]}", about=about, date=date, type=kind)
+        text.add("\n".join(f"- {fact}" for fact in facts))
+        text.header["date"] = max(text.header.get("date", ""), date)
+
+
+def _graph(text: Text, rows: list[dict[str, Any]]) -> None:
+    for row in rows:
+        if "relationType" in row:
+            said = f"{_name(row['from'])} {_name(row['relationType'])} {_name(row['to'])}."
+            _add(text, _name(row["from"]), [said], time_of(row))
+        elif "entityType" in row:
+            facts = [str(fact) for fact in row.get("observations") or [f"Type: {row['entityType']}"]]
+            _add(text, _name(row["name"]), facts, time_of(row), str(row["entityType"]))
+
+
+def _mem0(text: Text, rows: list[dict[str, Any]], owner: str) -> None:
+    for row in sorted((row for row in rows if row.get("state") != "deleted"), key=_changed):
+        user = owner or row.get("user_id")
+        about = _name(user or row.get("agent_id") or "User")
+        _add(text, about, [str(row.get("memory") or row.get("content") or "")], _changed(row), "person" if user else "")
+
+
+def _changed(row: dict[str, Any]) -> str:
+    return time_of({"date": row.get("updated_at")}) or time_of(row)
+
+
+def _letta(text: Text, data: dict[str, Any]) -> None:
+    """Its memory blocks are what the agent knows. Its messages are kept for search alone."""
+    agents = data.get("agents") or [data]
+    text.header["title"] = ", ".join(str(agent.get("name") or "") for agent in agents)
+    messages = [message for agent in agents for message in agent.get("messages") or ()]
+    saved = _changed(data) or max(map(time_of, messages), default="")
+    for block in data.get("blocks") or data.get("core_memory") or ():
+        label = str(block.get("label") or "memory")
+        owners = [a for a in agents if block.get("id") in a.get("block_ids", [block.get("id")])]
+        persona = _name(owners[0].get("name") or "") if label == "persona" and owners else ""
+        facts = [line for line in str(block.get("value") or "").splitlines() if not line.rstrip().endswith(": ?")]
+        about = persona or _LETTA_SUBJECTS.get(label) or _name(label)
+        _add(text, about, facts, _changed(block) or saved, "person" if label == "human" else "")
+    for message in messages:
+        if message.get("role") in ("user", "assistant") and (said := text_of(message.get("content"))):
+            who = message["role"].capitalize()
+            text.mark(f"{who} {time_of(message)[:10]}", speaker=who, date=time_of(message), aside="true")
+            text.add(said)

@@ -1,0 +1,42 @@
+"""WebVTT and SRT. Cues are joined again into sentences, under their speaker and their time."""
+
+import html
+import io
+import re
+
+import webvtt
+
+from wikimem._sources.convert.text import Text, Unreadable
+
+_SPEAKER = re.compile(r"(?:- |>> )?([A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,2}): +")
+_PARAGRAPH = 500
+
+
+def read_subtitles(source: str) -> Text:
+    source = re.sub(r"(?m)[ \t]+$", "", source.strip()) + "\n"
+    kind = "vtt" if source.startswith("WEBVTT") else "srt"
+    try:
+        cues = webvtt.from_buffer(io.StringIO(source), format=kind).captions
+    except webvtt.errors.MalformedFileError:
+        cues = []
+    if len(cues) * 2 < source.count("-->") or not cues and kind == "srt":
+        raise Unreadable("its cues are neither WebVTT nor SRT.", "Export it again, or save it as text.")
+    text, speaker, said, shown = Text(), "", "", list[str]()
+    for cue in cues:
+        # Rolling captions repeat the line before.
+        lines = [" ".join(html.unescape(line).split()) for line in cue.text.splitlines()]
+        words, shown = " ".join(line for line in lines if line and line not in shown), lines
+        label = _SPEAKER.match(words)
+        who = cue.voice or (label[1] if label else speaker)
+        if (
+            not text.parts
+            or who != speaker
+            or (len(said) > _PARAGRAPH and said[-1] in ".!?")
+            or len(said) > 4 * _PARAGRAPH
+        ):
+            text.add(said)
+            text.mark(f"{who} {cue.start[:8]}", speaker=who)
+            speaker, said = who, ""
+        said = f"{said} {words[label.end() :] if label and not cue.voice else words}".strip()
+    text.add(said)
+    return text

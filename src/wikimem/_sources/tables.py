@@ -1,0 +1,71 @@
+"""CSV and TSV, cited by their own lines."""
+
+import csv
+import re
+from collections import Counter
+
+from wikimem._core.errors import InvalidFile
+from wikimem._core.text.words import squeeze
+from wikimem._sources.blocks import Block, Setting
+
+_SAMPLE = 200
+_NAMING = re.compile(r"(?i)(?:full )?name|title|subject")
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?")
+_DATING = re.compile(r"(?i)date|updated(?: at)?|as of")
+
+_Row = tuple[int, int, list[str]]  # first line, last line and cells
+
+
+def _rows(lines: list[str], separator: str) -> list[_Row]:
+    reader, rows, seen = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True), [], 0
+    for cells in reader:
+        if any(cell.strip() for cell in cells) and not re.fullmatch(r'"?sep=."?', lines[seen].strip()):
+            rows.append((seen + 1, reader.line_num, [squeeze(cell) for cell in cells]))
+        seen = reader.line_num
+    return rows
+
+
+def _regularity(rows: list[_Row]) -> tuple[int, int]:
+    """How many rows have the commonest width, and that width. csv.Sniffer is misled by title rows."""
+    widths = Counter(len(cells) for _, _, cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def table_blocks(lines: list[str], path: str) -> tuple[dict[str, str], list[Block]]:
+    """Rows above the header and below the table are read as text."""
+    try:
+        rows = _rows(lines, max("\t;,|", key=lambda mark: _regularity(_rows(lines[:_SAMPLE], mark))))
+    except csv.Error as error:
+        raise InvalidFile(
+            path, 1, f"it is not valid CSV ({error}).", hint="Look for a quote that is never closed."
+        ) from None
+    filled = [sum(map(bool, cells)) for _, _, cells in rows]
+    usual = Counter(filled[:_SAMPLE]).most_common(1)[0][0] if rows else 0
+    head = next((i for i, count in enumerate(filled) if count >= max(2, usual, max(filled[:_SAMPLE]) - 1)), len(rows))
+    columns = [name.replace("_", " ") for name in rows[head][2]] if head < len(rows) else []
+    body = [cells for _, _, cells in rows[head + 1 : head + _SAMPLE]]
+    naming, dating = _naming_column(columns, body), next((i for i, c in enumerate(columns) if _DATING.fullmatch(c)), -1)
+    header, blocks = dict[str, str](), []
+    for i, (start, end, cells) in enumerate(rows):
+        own, cells = tuple(lines[start - 1 : end]), cells + [""] * (len(columns) - len(cells))
+        if i < head:
+            key, _, value = ": ".join(filter(None, cells)).partition(": ")
+            header.setdefault(*((key.lower().rstrip(":"), value) if value else ("caption", key)))
+        if i < head or filled[i] < 2 or _TOTAL.fullmatch(cells[naming]):
+            blocks.append(Block("code" if columns else "paragraph", start, own))
+        elif i > head and cells != rows[head][2]:
+            order = [naming, *(n for n in range(len(columns)) if n not in (naming, dating))]
+            names, values = (tuple(row[n] for n in order) for row in (columns, cells))
+            setting = Setting(about=cells[naming], date=cells[dating] if dating >= 0 else "")
+            blocks.append(Block("row", start, own, columns=names, cells=values, setting=setting))
+    return header, blocks
+
+
+def _naming_column(columns: list[str], body: list[list[str]]) -> int:
+    """The column that says what each row is about."""
+    worded = [
+        i
+        for i, name in enumerate(columns)
+        if not _DATING.fullmatch(name) and any(re.search(r"[^\W\d]{2}", "".join(row[i : i + 1])) for row in body)
+    ]
+    return next((i for i in worded if _NAMING.fullmatch(columns[i])), worded[0] if worded else 0)

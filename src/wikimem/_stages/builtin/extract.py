@@ -1,0 +1,313 @@
+"""From a document, and what a model proposed about it, to evidence that only lacks its source and its date."""
+
+import re
+from dataclasses import dataclass, field
+
+from wikimem._core.compare import ACTION
+from wikimem._core.schema import Schema
+from wikimem._core.text.clauses import leading_phrase, main_clause
+from wikimem._core.text.words import content, squeeze
+from wikimem._core.values import Evidence
+from wikimem._sources import Document, Statement
+from wikimem._stages.builtin.cues import Fact, facts_in
+from wikimem._stages.builtin.episodes import Episodes
+from wikimem._stages.builtin.ground import Proposals
+from wikimem._stages.builtin.records import Identity
+from wikimem._stages.builtin.salience import is_compiled, is_statement, salient
+from wikimem._stages.builtin.slots import old_value, read_value
+from wikimem._stages.builtin.subjects import Frame, Subjects
+from wikimem._stages.builtin.wording import Found, worded
+from wikimem._store.pages.bullets import is_deciding
+from wikimem._store.pages.footnotes import label_of
+
+# Up to this many statements, a document's claims need no headings to be found.
+_SHORT = 10
+# The rows of a table that become claims. The rest stay searchable.
+_ROWS = 2000
+_CONCEPTS, _EXCERPTS = 6, 3
+_LEANS_ON_CONTEXT = re.compile(
+    r"^(?:This|These|That|It|They|However|Option|For instance|For example|e\.?g)\b|\b(?:former|latter|above)\b|:$"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    found: list[Found] = field(default_factory=list)
+    main: str = ""
+    types: dict[str, str] = field(default_factory=dict)
+    documents: tuple[str, ...] = ()  # subjects that get a page at once: a record, episodes, imported entities
+
+
+def extract(
+    document: Document, identity: Identity, schema: Schema, frame: Frame, proposals: Proposals | None
+) -> Extraction:
+    header = document.header
+    if all(header.get(key) for key in ("subject", "attribute", "value")) and document.statements:
+        return _dictated(document, schema)
+    extraction = _Extractor(document, identity, schema, frame, proposals).run()
+    if header.get("subject") and header.get("corrects"):
+        return Extraction([Found(header["subject"], f.evidence) for f in extraction.found], header["subject"])
+    return extraction
+
+
+def _dictated(document: Document, schema: Schema) -> Extraction:
+    """A note whose frontmatter gives its claim, as `remember` writes it."""
+    subject, name, value = (squeeze(document.header[key]) for key in ("subject", "attribute", "value"))
+    statements, attribute = document.statements, schema.attribute_name(name)
+    statement = next((s for s in statements if content(value) <= content(s.text)), statements[0])
+    cued = next(
+        (f for f in facts_in(statement.text, schema) if f.attribute == attribute and content(f.value) & content(value)),
+        None,
+    )
+    was = cued.was if cued else old_value(statement.text.replace(value, "", 1))
+    e = worded(statement, Fact(attribute, value, was=was, clause=cued.clause if cued else ""), "", schema, record=False)
+    # The caller has said what holds, so a past tense is no event, and a "not" elsewhere in the sentence no denial.
+    negated = e.negated and cued is not None
+    kind = "maybe" if e.kind == "maybe" else "state"
+    text = e.text if negated or kind == "maybe" else f"{label_of(attribute)} {value}"
+    return Extraction(
+        [Found(subject, e._replace(attribute=attribute, value=value, kind=kind, negated=negated, text=text))], subject
+    )
+
+
+class _Extractor:
+    def __init__(
+        self, document: Document, identity: Identity, schema: Schema, frame: Frame, proposals: Proposals | None
+    ) -> None:
+        self.document, self.record, self.schema, self.proposals = document, identity.record, schema, proposals
+        self.identity = identity
+        self.types: dict[str, str] = {}
+        self.subjects = Subjects(document, schema, frame, identity.record)
+        self.episodes = Episodes(document, schema, frame) if document.is_transcript else None
+        self.long = len(document.statements) > _SHORT
+
+    def run(self) -> Extraction:
+        statements = self.document.statements
+        chosen = salient(statements, self.document.title, cautious=self.proposals is not None and not self.record)
+        found: list[Found] = []
+        whole, rows = self.document.header.get("kind") == "memories", 0
+        for i, statement in enumerate(statements):
+            rows += bool(statement.setting.about and statement.opens)
+            if (rows > _ROWS and not whole) or not is_compiled(statement):
+                continue
+            self.subjects.enter(statement)
+            proposed = self.proposals.facts.get(i, []) if self.proposals else []
+            wanted = i in chosen or (bool(proposed) and is_statement(statement))
+            if self.record:
+                found += self._of_record(statement, wanted)
+            elif self.episodes and statement.speaker:
+                found += self._of_turn(statement, proposed, self.episodes)
+            else:
+                found += self._of_note(statement, proposed, wanted or whole)
+        types = (self.proposals.subjects if self.proposals else {}) | self.types
+        types |= dict.fromkeys(self.subjects.people | {self.subjects.speaker(s) for s in statements}, "person")
+        documents = dict.fromkeys(self.episodes.titles if self.episodes else (), "episode")
+        for statement in (s for s in statements if whole and s.setting.about):
+            name = self.subjects.of("", statement, firm=True)[0]
+            documents[name] = documents.get(name) or statement.setting.type
+        if self.record:
+            found = [*self._header(), *found, *self._excerpts(found)]
+            documents[self.record] = "decision"
+        return Extraction(found, self.record or self.subjects.main, types | documents, tuple(documents))
+
+    def _of_turn(self, statement: Statement, proposed: list[Fact], episodes: Episodes) -> list[Found]:
+        """What the assistant said goes to the episode at most, under its name, and is never a fact about anything."""
+        told = episodes.of(statement)
+        if statement.speaker == "Assistant":
+            return told
+        lasting = is_statement(statement) or episodes.is_instruction(statement)
+        return told + self._of_note(statement, proposed, lasting and all(f.evidence.topic == "" for f in told))
+
+    def _of_record(self, statement: Statement, wanted: bool) -> list[Found]:
+        """A record keeps its sentences whole and in order: its reasoning is the point."""
+        if statement.section.lower() == "status" and statement.text.startswith(self.identity.standing):
+            e = worded(statement, None, "", self.schema, record=True)
+            value = statement.text.rstrip(".")
+            return [
+                Found(
+                    self.record,
+                    e._replace(
+                        attribute="status",
+                        value=value,
+                        text=f"Status: {value}",
+                        kind="state",
+                        alias=self.identity.alias,
+                    ),
+                )
+            ]
+        e = worded(statement, None, "", self.schema, record=True)
+        return [Found(self.record, e._replace(topic=statement.section), wanted)]
+
+    def _header(self) -> list[Found]:
+        for number, line in enumerate(self.document.lines[: self.document.blocks[0].start - 1], 1):
+            if line.lower().startswith("status:"):
+                e = Evidence(
+                    start_line=number,
+                    end_line=number,
+                    quote=squeeze(line),
+                    attribute="status",
+                    value=self.identity.standing,
+                )
+                return [Found(self.record, e._replace(text=f"Status: {e.value}", alias=self.identity.alias))]
+        return []
+
+    def _concepts(self) -> list[str]:
+        """The things that a record discusses: those in its title, those that the model lists, and frequent names."""
+        schema, counts = self.schema, self.subjects.names
+        title = self.record.partition(": ")[2] or self.record
+        in_title = [name for name in counts if content(name) <= content(title)]
+        listed = self.proposals.subjects if self.proposals else ()
+        proposed = [name for name in listed if schema.key(name) != schema.key(title) or name in counts]
+        frequent = [name for name, count in counts.most_common() if count >= 2]
+        concepts: dict[str, str] = {}
+        for name in (*in_title, *proposed, *frequent):
+            vague = schema.pattern("qualifiers").fullmatch(name) or schema.key(name) in schema.type_words
+            if len(name) > 2 and not vague and not re.search(r"^(?:ADR|PEP|RFC)s?\b| \d", name):
+                concepts.setdefault(schema.key(name), name)
+        return list(concepts.values())[:_CONCEPTS]
+
+    def _excerpts(self, own: list[Found]) -> list[Found]:
+        """What the record says about each of those things, for their pages."""
+        said = [f.evidence for f in own if f.wanted and not f.evidence.attribute]
+        standalone = [e for e in said if not _LEANS_ON_CONTEXT.search(e.text)]
+        excerpts = []
+        for name in self._concepts():
+            spelled = re.escape(name.removesuffix("s"))
+            mention = re.compile(rf"(?<![\w./-]){spelled}s?(?![\w-])", re.I if len(name) > 4 else 0)
+            ranks = {
+                e: (not is_deciding(e), e.kind == "maybe", not mention.search(leading_phrase(main_clause(e.text))[0]))
+                for e in standalone
+                if mention.search(e.text)
+            }
+            best = sorted(ranks, key=ranks.__getitem__)[:_EXCERPTS]
+            excerpts += [Found(name, e._replace(topic=self.record)) for e in ranks if e in best]
+        return excerpts
+
+    def _of_note(self, statement: Statement, proposed: list[Fact], wanted: bool) -> list[Found]:
+        if action := self._action(statement):
+            return [action]
+        facts = self._fields(statement) or facts_in(statement.text, self.schema)
+        if not facts and statement.setting.about:  # "Works at Acme" leaves out its subject
+            facts = facts_in(statement.text[:1].lower() + statement.text[1:], self.schema)
+        wanted = (
+            wanted
+            or any(not fact.guess for fact in facts)
+            and not statement.text.endswith("?")
+            and not (statement.speaker and re.search(r"(?i)\byour?\b", statement.text))
+        )
+        facts += [
+            p
+            for p in proposed
+            if not any(content(p.value) & content(f.value) for f in facts) and not (p.guess and facts)
+        ]
+        facts = [fact for i, fact in enumerate(facts) if not (i and fact.guess)]
+        opening = leading_phrase(main_clause(statement.text))[0]
+        found = []
+        each: list[Fact | None] = [*facts]
+        for fact in each or [None]:
+            firm = fact is not None and fact.guess != "model"
+            phrase = fact.about if fact and firm else opening
+            if (
+                fact
+                and not firm
+                and not self.subjects.title
+                and (not opening or not content(fact.about) & content(opening))
+            ):
+                phrase = fact.about
+            known = self.schema.attribute(fact.attribute) if fact else None
+            if (
+                fact
+                and firm
+                and known
+                and "person" in (known.page_type, fact.page_type)
+                and phrase in self.subjects.names
+            ):
+                self.subjects.saw_person(phrase)
+            if (
+                fact
+                and known
+                and known.kind == "name"
+                and (known.name == "manager" or any(cue.startswith("X") for cue in known.cues))
+            ):
+                self.subjects.saw_person(fact.value)
+            subject, qualifier, written = self.subjects.of(
+                phrase, statement, firm=firm, attribute=fact.attribute if fact else ""
+            )
+            if fact and fact.page_type and not qualifier:
+                self.types[subject] = fact.page_type
+            qualifier = f"{qualifier} {fact.qualifier}".strip() if fact else ""
+            e = worded(statement, fact, qualifier, self.schema, record=False, alone=len(facts) == 1)
+            topical = (
+                self.long
+                and not statement.setting.about
+                and not (firm and known)
+                and not content(statement.section) <= content(subject)
+            )
+            alias = (
+                written
+                if self.schema.key(written or subject) != self.schema.key(subject) and not re.search(r"\d", written)
+                else ""
+            )
+            found.append(Found(subject, e._replace(topic=statement.section if topical else "", alias=alias), wanted))
+        return found
+
+    def _fields(self, statement: Statement) -> list[Fact]:
+        facts = []
+        for key, value in statement.fields:
+            # "Atlas budget (staging): 5" names its subject and its qualifier around the attribute.
+            parts = re.sub(r"[()]", "", re.sub(r" *\(.*", "", key)).split()
+            at = next((i for i in range(len(parts)) if self.schema.attribute(" ".join(parts[i:]))), 0)
+            known = self.schema.attribute(" ".join(parts[at:]))
+            if (
+                not known
+                and not statement.setting.about
+                and (
+                    len(value.split()) > 6
+                    or self.schema.pattern("documents").fullmatch(key)
+                    or key.lower() in ("decision", "reason")
+                )
+            ):
+                return []
+            read, was, tail = (
+                read_value(value, known.kind, self.schema) if known and known.kind != "choice" else ("", "", "")
+            )
+            was = was or old_value(tail, known.kind if known else "")
+            qualifier = " ".join(re.findall(r"\((.+?)\)", key))
+            values = re.split(r",? and |, ", value) if known and not known.one else [read if was else value]
+            about = " ".join([statement.row, *parts[:at]]).strip()
+            facts += [
+                Fact(
+                    self.schema.attribute_name(" ".join(parts[at:])),
+                    one,
+                    about,
+                    qualifier,
+                    was,
+                    clause=f"{key} is {value}",
+                )
+                for one in values
+            ]
+        return facts
+
+    def _action(self, statement: Statement) -> Found | None:
+        state, task = statement.task, statement.text
+        label, _, rest = task.partition(": ")
+        if rest and self.schema.pattern("actions").fullmatch(label):
+            state, task = state or "open", rest
+        elif rest and self.schema.pattern("done").fullmatch(label):
+            state, task = "done", rest
+        if not state or not task:
+            return None
+        e = Evidence(
+            start_line=statement.start_line,
+            end_line=statement.end_line,
+            quote=statement.quote,
+            topic="Actions",
+            page=statement.setting.page,
+            date=statement.setting.date,
+        )
+        task = task.rstrip(".")
+        text = f"{'To do' if state == 'open' else 'Done'}: {task}"
+        subject = self.subjects.of("", statement, firm=False)[0]
+        return Found(
+            subject, e._replace(attribute=ACTION, value=state, qualifier=task, text=text, changed=state == "done")
+        )

@@ -1,0 +1,7 @@
+"""A working copy of the wiki in memory. Every operation edits a `Draft`, which then gives its change set."""
+
+from wikimem._store.draft.draft import Draft
+from wikimem._store.draft.finish import finish
+from wikimem._store.draft.sheet import Sheet
+
+__all__ = ["Draft", "Sheet", "finish"]

@@ -1,0 +1,75 @@
+"""Reading git history."""
+
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from wikimem._core.results import Commit
+from wikimem._core.values import content_hash
+from wikimem._store.git import Git
+from wikimem._store.vault import Vault
+from wikimem._store.writer import OPERATION, SCOPE
+
+MODEL, SOURCE, UNDOES, HOLD = "Wikimem-Model", "Wikimem-Source", "Wikimem-Undoes", "Wikimem-Hold"
+_VERSIONS_TO_SEARCH = "200"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    commit: Commit
+    parents: tuple[str, ...]
+    trailers: dict[str, list[str]]
+
+
+def entries(vault: Vault, *selection: str, paths: tuple[str, ...] = ()) -> list[Entry]:
+    """Newest first. The shared part does not see the commits of scopes."""
+    own = () if vault.layout.scope else ("--invert-grep", f"--grep=^ *{SCOPE}: ")
+    shown = ("-z", "--no-show-signature", "--format=%H%n%P%n%aI%n%an%n%B")
+    out = vault.git.ask("log", *shown, *own, *selection, "--", *(paths or vault.layout.pathspecs))
+    found = []
+    for record in filter(None, out.split("\0")):
+        commit, parents, at, author, *message = record.split("\n")
+        trailers: dict[str, list[str]] = {}
+        # A squash merge indents the messages that it takes in.
+        for key, _, value in (
+            line.strip().partition(": ") for line in message[1:] if line.lstrip().startswith("Wikimem-")
+        ):
+            trailers.setdefault(key, []).append(value)
+        operation, model = (trailers[key][-1] if key in trailers else None for key in (OPERATION, MODEL))
+        summary = message[0] if message else ""
+        found.append(
+            Entry(
+                Commit(commit, at, author, summary, operation, model, trailers.get(SOURCE, [])),
+                tuple(parents.split()),
+                trailers,
+            )
+        )
+    return found
+
+
+def changed_paths(vault: Vault, before: str, after: str) -> list[str]:
+    layout = vault.layout
+    out = vault.git.run(
+        "diff", "--name-only", "--no-renames", "--relative", "-z", before, after, "--", *layout.pathspecs
+    )
+    return [path for path in out.split("\0") if layout.is_page(path) or layout.is_source(path)]
+
+
+def earlier_bytes(git: Git, path: str, version: str) -> bytes | None:
+    """The file as it was when it had this hash, if history still holds it."""
+    for commit in git.ask("log", "--format=%H", "-n", _VERSIONS_TO_SEARCH, "--", path).split():
+        data = git.show(commit, path)
+        if data is not None and content_hash(data) == version:
+            return data
+    return None
+
+
+def patches(vault: Vault, entry: Entry) -> Iterator[tuple[str, list[str]]]:
+    """Each page that a commit changed, articles first, with the lines of its unified diff."""
+    commit, layout = entry.commit.commit, vault.layout
+    listing = ("diff-tree", "-r", "--root", "-m", "--no-commit-id", "--name-only", "--relative", "-z", commit)
+    paths = set(filter(layout.is_page, vault.git.run(*listing).split("\0")))
+    for path in sorted(paths, key=lambda path: (not layout.is_article(path), path)):
+        sides = (vault.git.show(entry.parents[0], path) if entry.parents else None, vault.git.show(commit, path))
+        old, new = ((side or b"").decode(errors="replace").splitlines() for side in sides)
+        yield path, list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]

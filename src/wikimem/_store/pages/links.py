@@ -1,0 +1,57 @@
+"""Finding the links in a page, and pointing them elsewhere."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from wikimem._core.markup import masked, resolve
+from wikimem._store.pages.page import Page, split_lines
+
+_MARKDOWN = re.compile(
+    r"\[(?P<label>[^\[\]]*)\]\((?:<(?P<angled>[^<>]*)>|(?P<target>(?:[^()\s]|\([^()\s]*\))*))(?: +\"[^\"]*\")?\)"
+)
+_WIKI = re.compile(r"\[\[(?! )([^\[\]|#\0]*)(?:[#|\0][^\[\]]*)?\]\]")
+_DEFINITION = re.compile(r"\[([^\[\]^]+)\]: <?([^\s>]+)")
+_OUTSIDE = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+
+
+class Link(NamedTuple):
+    line: int
+    target: str  # a path from the wiki's root, or the name in a wikilink
+    wikilink: bool = False
+    ours: bool = False
+    written: str = ""  # the target as typed; for a wikilink, that of its definition, which Foam writes
+
+
+def link_targets(markdown: str) -> list[str]:
+    return [match["angled"] or match["target"] or "" for match in _MARKDOWN.finditer(masked(markdown))]
+
+
+def link_path(page: str, target: str, top: str = "") -> str:
+    path = unquote(re.split("[#?]", target)[0])
+    if not path or _OUTSIDE.match(target):
+        return ""
+    return resolve(top, path[1:]) if path.startswith("/") else resolve(page, path)
+
+
+def links_of(page: Page, top: str) -> Iterator[Link]:
+    """Links to files, outside code. `top` is the folder that a leading slash stands for."""
+    defined = {m[1].casefold(): unquote(m[2]) for block in page.blocks if (m := _DEFINITION.match(block.text))}
+    for block in page.blocks:
+        if block.kind == "code" or "[" not in block.text:
+            continue
+        ours = block.kind in ("claim", "generated", "footnote") and not block.edited
+        for number, line in enumerate(split_lines(block.text), block.line):
+            if "](" not in line and "[[" not in line:
+                continue
+            if block.kind == "other" and re.match(r"(?: {4}|\t)\s*(?![-*+] |\d+\. )\S", line):
+                continue
+            live = re.sub(r"<!--.*?-->", "", masked(line))
+            yield from (
+                Link(number, path, ours=ours, written=unquote(t.partition("#")[0]))
+                for t in link_targets(live)
+                if (path := link_path(page.path, t, top))
+            )
+            for match in (match for match in _WIKI.finditer(live) if match[1].strip()):
+                yield Link(number, match[1].strip(), wikilink=True, written=defined.get(match[0][2:-2].casefold(), ""))

@@ -1,0 +1,102 @@
+"""Telling which pages and sources have changed."""
+
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from wikimem._core.layout import Layout
+from wikimem._store import files
+
+# The kernel reports no change that another machine makes to a network mount.
+_TRUSTED_SECONDS = 30
+
+
+class Scanner:
+    """On Linux it can ask inotify what changed since the last scan. Elsewhere every scan visits every file.
+
+    watchdog would not do here: it delivers events later, from a thread, so a search could miss the edit before it.
+    """
+
+    def __init__(self, root: Path, layout: Layout, ignored: Callable[[str], bool]) -> None:
+        self._root, self._layout, self._ignored = root, layout, ignored
+        self._inotify: Any = None
+        self._folders: dict[int, str] = {}
+        self._scanned = 0.0
+
+    def close(self) -> None:
+        if self._inotify:
+            self._inotify.close()
+        self._inotify = None
+
+    def _counts(self, path: str) -> bool:
+        ours = self._layout.is_source(path) or self._layout.is_page(path)
+        return ours and (path.isascii() or path.isprintable()) and not self._ignored(path)
+
+    def everything(self, *, watch: bool) -> dict[str, int]:
+        """The stamp of each file."""
+        layout, now, found = self._layout, time.time_ns(), {}
+        self._scanned = time.monotonic()
+        if watch and not self._inotify and sys.platform == "linux":
+            self._start()
+        for top in (layout.pages, layout.raw):
+            for folder in ("", *(top[: i + 1] for i, char in enumerate(top) if char == "/")):
+                self._enter(folder)  # to see `top` itself come or go
+        for top in (layout.pages, layout.raw) if layout.pages else ("",):
+            for path, entry in files.walk(str(self._root / top), top, self._enter):
+                if self._counts(path):
+                    try:
+                        found[path] = files.stamp(entry.stat(), now)
+                    except FileNotFoundError:
+                        continue
+        return found
+
+    def changes(self) -> dict[str, int | None] | None:
+        """The stamps of the files that may have changed, with None for one that is gone. None if it cannot say."""
+        if not self._inotify:
+            return None
+        from inotify_simple import flags
+
+        events, paths = self._inotify.read(timeout=0), set()
+        if time.monotonic() - self._scanned > _TRUSTED_SECONDS:
+            return None
+        for event in events:
+            if event.name and files.is_hidden(event.name):
+                continue
+            if event.mask & (flags.ISDIR | flags.Q_OVERFLOW | flags.IGNORED) or event.wd not in self._folders:
+                return None
+            paths.add(self._folders[event.wd] + event.name)
+        return {path: self._stamp(path) for path in paths if self._counts(path)}
+
+    def _stamp(self, path: str) -> int | None:
+        try:
+            found = os.lstat(self._root / path)
+        except OSError:
+            return None
+        return files.stamp(found, time.time_ns()) if stat.S_ISREG(found.st_mode) else None
+
+    def _start(self) -> None:
+        from inotify_simple import INotify
+
+        try:
+            self._inotify = INotify()
+        except OSError:  # too many instances
+            self._inotify = None
+
+    def _enter(self, folder: str) -> bool:
+        if folder.startswith(self._layout.foreign):
+            return False
+        if self._inotify:
+            from inotify_simple import flags
+
+            mask = flags.MODIFY | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
+            try:
+                self._folders[self._inotify.add_watch(self._root / folder, mask)] = folder
+            except FileNotFoundError:
+                pass
+            except OSError:  # too many watches
+                self.close()
+        return True

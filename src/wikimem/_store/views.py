@@ -1,0 +1,60 @@
+"""Beliefs as the results that callers see."""
+
+from wikimem._core.confidence import confidence
+from wikimem._core.replay import Beliefs
+from wikimem._core.results import Citation, Claim
+from wikimem._core.rules import Rules
+from wikimem._core.text.dates import end_of
+from wikimem._core.values import PERSON, Belief, Evidence
+from wikimem._store.pages.page import Page
+from wikimem._store.vault import Vault
+
+
+def citation(vault: Vault, page: Page, e: Evidence) -> Citation:
+    if e.source != PERSON:
+        source, sheet = vault.source(e.source), int(e.page) if e.page.isdecimal() else None
+        text = source.text_of(e.version) if source.converted else None
+        path = source.path_of(e.version)
+        return Citation(
+            source.path if path == text else path, e.start_line, e.end_line, e.quote, e.date[:10], sheet, text
+        )
+    # A correction's evidence is its decision, or the edited line until that is recorded.
+    line = next((d.line for d in vault.decisions if d.what == "correct" and d.keys[:1] == (e.key,)), 0)
+    if line:
+        return Citation(vault.layout.decisions, line, line, e.quote, e.recorded[:10])
+    replaced = {old.claim for old in page.evidence if old.key in (e.key, *e.replaces)}
+    block = next((block for id, block in page.bullets.items() if id in replaced), None)
+    line = block.line if block else 1
+    return Citation(page.path, line, line, " ".join(block.body.split()) if block else e.quote, e.recorded[:10])
+
+
+def claim_view(vault: Vault, page: Page, belief: Belief, rules: Rules, now: str) -> Claim:
+    e = belief.wording
+    return Claim(
+        id=belief.id,
+        page=page.path,
+        subject=belief.subject,
+        attribute=belief.attribute or None,
+        value=e.value if belief.attribute else None,
+        text=e.text,
+        status=belief.status,
+        valid_from=belief.valid_from[:10],
+        valid_to=belief.valid_to[:10] or None,
+        confidence=confidence(belief, rules, now).value,
+        superseded_by=belief.superseded_by or None,
+        evidence=[citation(vault, page, piece) for piece in belief.evidence],
+        qualifier=e.qualifier or None,
+        kind="maybe" if all(map(rules.is_maybe, belief.evidence)) else e.kind.replace("maybe", "state"),
+        negated=e.negated,
+        disputes=list(belief.rivals),
+    )
+
+
+def held_on(beliefs: Beliefs, when: str) -> list[Belief]:
+    """The claims that were true on a day, by all that is known now."""
+    last = end_of(when)
+    return [
+        c
+        for c in beliefs.claims
+        if c.status != "rejected" and c.valid_from <= last and (not c.valid_to or c.valid_to > last)
+    ]
