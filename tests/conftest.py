@@ -97,6 +97,7 @@ def isolated(tmp_path_factory):
         for name in ("WIKIMEM_DIR", "WIKIMEM_MODEL"):
             patch.delenv(name, raising=False)
         patch.setenv("GIT_CONFIG_GLOBAL", str(config))
+        patch.setenv("WIKIMEM_EXAMS", str(config.parent / "exams"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("WIKIMEM_NOW", "2026-12-01T12:00:00Z")
         yield
@@ -117,14 +118,24 @@ def wiki(template, tmp_path):
 
 
 @pytest.fixture
-def model(wiki, monkeypatch):
+def model(wiki, monkeypatch, tmp_path):
+    """A stand-in that has every role."""
+    monkeypatch.setenv("WIKIMEM_EXAMS", str(tmp_path / "exams"))
     stub = StubModel()
     monkeypatch.setenv("OLLAMA_HOST", stub.host)
     monkeypatch.setattr("wikimem._models.model._BACKOFF_SECONDS", 0)
     wiki.configure('model = "ollama:stub"')
+    wiki.configure('roles = "all"')
     yield stub
     stub.server.shutdown()
     stub.server.server_close()
+
+
+@pytest.fixture
+def weak(wiki, model):
+    """A stand-in that sits the exams. Like a small model, it may pick sentences, raise doubts and answer briefly."""
+    wiki.configure('roles = ""')
+    return model
 
 
 @pytest.fixture

@@ -1,24 +1,143 @@
-"""A scripted stand-in for a model server. It speaks Ollama's routes and the OpenAI ones."""
+"""A scripted stand-in for a model server. It speaks Ollama's routes and the OpenAI ones.
+
+Unless a test says otherwise it reads each sentence as a claim, files it under the source's title, finds no change,
+supports every sentence, writes nothing and knows no answer.
+"""
 
 import json
+import math
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from wikimem._jobs.ingest.judge import EXAM
+from wikimem._stages.model import exam_cases
+
+_STAGES = {"claims": "read", "pages": "file", "verdicts": "judge", "operations": "write", "answer": "answer"}
 
 
-class StubModel:
+def numbered(text):
+    """The texts that follow [1], [2] and so on."""
+    return {int(n): said.strip() for n, said in re.findall(r"\[(\d+)\] (.*?)(?= \[\d+\] |$)", text, re.M)}
+
+
+def having(words, entries):
+    return [n for n, said in entries.items() if words in said]
+
+
+def stage_of(schema, text):
+    if not schema:
+        return "judge-one" if "Older statement:" in text else "check-one"
+    keys = schema["properties"]
+    if "1" in keys:
+        return "check" if keys["1"]["type"] == "boolean" else "pick"
+    return "edit" if "same_page" in keys else "topics" if text.startswith("Name:") else _STAGES[next(iter(keys))]
+
+
+class Script:
+    """What the stand-in replies to each stage."""
+
     def __init__(self):
-        self.requests = []  # (kind, body)
-        self.triples = []  # (words that the sentence must have, triple)
-        self.subjects = []
-        self.summary = {"opening": "", "overview": ""}
-        self.answer = "unknown"
-        self.verdict = "both"
-        self.picks = "none"
-        self.clever = False  # whether it passes the exam
+        self.claims = []  # (words that the sentence must have, the claim's fields)
+        self.skips = []  # words of sentences that yield no claim
+        self.summary = ""
+        self.pages = {}  # words of a claim -> title and type
+        self.verdicts = []  # (words of the known claim, words of the new one, fields)
+        self.suspects = {}  # words of an old statement -> the probability that it is outdated
+        self.unsupported = []  # words of sentences that fail Check
+        self.sentences = []  # (text, words of each claim that it cites, more of the operation)
+        self.answer = ""
+        self.cites = ""  # words of the note that the answer cites; by default its first word
+        self.edits = {}  # title of a page -> more of the editor's reply
+        self.topics = {}
+
+    def will_read(self, when, text="", **fields):
+        self.claims.append((when, {"text": text, **fields} if text else fields))
+
+    def will_judge(self, known, new, verdict="replaces", sure=True, **more):
+        self.verdicts.append((known, new, {"verdict": verdict, "sure": sure, **more}))
+
+    def will_write(self, text, *cites, **more):
+        self.sentences.append((text, cites, more))
+
+    def content(self, stage, text):
+        return getattr(self, f"_{stage.replace('-', '_')}")(text)
+
+    def _read(self, text):
+        title, claims = re.match("Title: (.*)", text)[1], []
+        for n, said in numbered(text).items():
+            usual = {"from": [n], "kind": "fact", "subject": title, "text": said}
+            scripted = [usual | fields for when, fields in self.claims if when in said]
+            claims += scripted or ([] if any(words in said for words in self.skips) else [usual])
+        return {"claims": claims, "summary": self.summary}
+
+    def _pick(self, text):
+        labels = {claim["from"][0]: f"{claim['kind']}: {claim['subject']}" for claim in self._read(text)["claims"]}
+        wanted = {sentence: keep for _, sentences in exam_cases.READ for sentence, keep in sentences}
+        return {
+            str(n): labels.get(n, "skip") if wanted.get(said, True) else "skip" for n, said in numbered(text).items()
+        }
+
+    def _file(self, text):
+        pages = []
+        for n, said in numbered(text).items():
+            usual = (re.match(r"\((.*?)\) ", said)[1], "concept")
+            title, kind = next((page for words, page in self.pages.items() if words in said), usual)
+            pages.append({"title": title, "type": kind, "claims": [n]})
+        return {"pages": pages}
+
+    def _judge(self, text):
+        new, known = map(numbered, text.partition("New claims:")[2].split("Known claims:"))
+        pairs = ((k, n, fields) for a, b, fields in self.verdicts for k in having(a, known) for n in having(b, new))
+        return {"verdicts": [{"known": k, "new": n, **fields} for k, n, fields in pairs]}
+
+    def _judge_one(self, text):
+        old = text.partition("Older statement:")[2]
+        exam = {said: 0.8 if changed else 0.3 for _, _, cases in exam_cases.JUDGE for said, changed in cases}
+        exam[next(said for said, odds in exam.items() if odds < 0.5)] = 0.9
+        return next((odds for words, odds in (exam | self.suspects).items() if words in old), 0.1)
+
+    def _check(self, text):
+        sentences = re.findall("(?m)^Sentence: (.*)", text)
+        return {str(n): not any(words in said for words in self.unsupported) for n, said in enumerate(sentences, 1)}
+
+    def _check_one(self, text):
+        is_wrong = text.partition("Sentence: ")[2] in [bad for _, _, bad in exam_cases.CHECK]
+        return 0.9 if self._check(text)["1"] and not is_wrong else 0.1
+
+    def _write(self, text):
+        every, new = numbered(text.partition("The page so far:")[2]), numbered(text.partition("Claims to work in:")[2])
+        every = {n: said.partition(" (it replaces")[0] for n, said in every.items()}
+        operations = [
+            {"op": "add", "text": said, "claims": [having(words, every)[0] for words in cites], **more}
+            for said, cites, more in self.sentences
+            if all(having(words, every) for words in cites) and any(having(words, every)[0] in new for words in cites)
+        ]
+        return {"operations": operations}
+
+    def _answer(self, text):
+        notes = numbered(text)
+        for question, place in exam_cases.ANSWER:
+            if text.endswith(question):
+                return {"answer": [] if place is None else [{"text": "Yes", "from": [place + 1]}]}
+        cited = having(self.cites or self.answer.partition(" ")[0], notes)[-1:] or [1]
+        return {"answer": [{"text": said, "from": cited} for said in re.split(r"(?<=\.) ", self.answer) if said]}
+
+    def _edit(self, text):
+        claims = numbered(text)
+        pairs = ((k, n, fields) for a, b, fields in self.verdicts for k in having(a, claims) for n in having(b, claims))
+        verdicts = [{"first": k, "second": n, **fields} for k, n, fields in pairs]
+        return {"verdicts": verdicts, **self.edits.get(re.match("Page: (.*)", text)[1], {})}
+
+    def _topics(self, text):
+        return {"pages": [{"name": name, "type": kind} for name, kind in self.topics.items()]}
+
+
+class StubModel(Script):
+    def __init__(self):
+        super().__init__()
+        self.requests = []  # (stage, body)
         self.wrap = "{}"
-        self.intercept = lambda kind, text: None  # may return a dict to change the reply, or an HTTP status
+        self.intercept = lambda stage, text: None  # may return a dict to change the reply, or an HTTP status
         self.prompt_tokens = None
         stub = self
 
@@ -31,8 +150,7 @@ class StubModel:
                 self.send(*stub.reply(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
 
             def send(self, status, body):
-                lines = body if isinstance(body, list) else [body]
-                data = "\n".join(map(json.dumps, lines)).encode()
+                data = json.dumps(body).encode()
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(data)))
                 self.end_headers()
@@ -46,41 +164,29 @@ class StubModel:
         self.host = f"127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def will_extract(self, subject, attribute, value, when=""):
-        self.triples.append((when, [subject, attribute, value]))
-
-    def asked(self, kind):
-        return [body["messages"][-1]["content"] for seen, body in self.requests if seen == kind]
+    def asked(self, stage):
+        return [body["messages"][-1]["content"] for seen, body in self.requests if seen == stage]
 
     def reply(self, path, body):
-        schema = body.get("format") or body.get("response_format", {}).get("json_schema", {}).get("schema") or {}
-        keys, text = list(schema.get("properties", ())), body["messages"][-1]["content"]
-        kind = {"subjects": "extract", "opening": "summary", "answer": "judge"}[keys[0]] if keys else "ask"
-        self.requests.append((kind, body))
+        schema = body.get("format") or body.get("response_format", {}).get("json_schema", {}).get("schema")
+        text = body["messages"][-1]["content"]
+        stage = stage_of(schema, text)
+        self.requests.append((stage, body))
         if body["model"] != "stub":
             return 404, {"error": "model not found"}
-        change = self.intercept(kind, text) or {}
+        change = self.intercept(stage, text) or {}
         if isinstance(change, int):
             return change, {"error": "scripted failure"}
-        content = self.answer if kind == "ask" else self.wrap.replace("{}", json.dumps(self.content(kind, keys, text)))
+        content, odds = self.content(stage, text), []
+        if schema:
+            content = self.wrap.replace("{}", json.dumps(content))
+        else:
+            tops = [{"token": "Yes", "logprob": math.log(content)}, {"token": "no", "logprob": math.log(1 - content)}]
+            content, odds = "yes" if content > 0.5 else "no", [{**tops[0], "top_logprobs": tops}]
         content, reason = change.get("content", content), change.get("done_reason", "stop")
         tokens = self.prompt_tokens or sum(len(message["content"]) for message in body["messages"]) // 4
         if path.startswith("/v1"):
-            choice = {"message": {"content": content}, "finish_reason": reason}
+            choice = {"message": {"content": content}, "finish_reason": reason, "logprobs": {"content": odds}}
             return 200, {"choices": [choice], "usage": {"prompt_tokens": tokens, "completion_tokens": 10}}
-        parts = [content[i : i + 7] for i in range(0, len(content), 7)] if body.get("stream") else []
-        lines = [{"message": {"role": "assistant", "content": part}, "done": False} for part in parts]
-        last = {"message": {"role": "assistant", "content": "" if parts else content}, "done": True}
-        return 200, [*lines, last | {"done_reason": reason, "prompt_eval_count": tokens, "eval_count": 10}]
-
-    def content(self, kind, keys, text):
-        if kind == "summary":
-            return self.summary
-        if kind == "extract":
-            sentences = text.split("\n")[1:]
-            facts = [[triple for when, triple in self.triples if when in sentence] for sentence in sentences]
-            return {"subjects": self.subjects, **dict(zip(keys[1:], facts, strict=True))}
-        if text.startswith("New subject"):
-            return {"answer": self.picks}
-        right = next((row[3] for row in EXAM if row[2] in text), None)
-        return {"answer": self.verdict if right is None else right if self.clever else "same"}
+        message = {"message": {"role": "assistant", "content": content}, "done": True, "logprobs": odds}
+        return 200, message | {"done_reason": reason, "prompt_eval_count": tokens, "eval_count": 10}

@@ -9,6 +9,7 @@ import pytest
 from conftest import ROOT, Bench
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from wikimem._store.pages.footnotes import write_footnote
 
 from wikimem._core.errors import InvalidFile
 from wikimem._core.markup import escape, printable, visible
@@ -16,7 +17,6 @@ from wikimem._core.schema import parse_schema, preset_text
 from wikimem._core.values import Evidence, Source
 from wikimem._sources import read_document
 from wikimem._store.pages.editor import Editor
-from wikimem._store.pages.footnotes import write_footnote
 from wikimem._store.pages.page import parse_page
 
 seeded = settings(

@@ -9,7 +9,8 @@ from typing import Any
 from wikimem._core.errors import InvalidFile, UsageError
 
 FILE = "wikimem.toml"
-FORMAT = 1
+FORMAT = 2
+ROLES = ("read", "file", "judge", "check", "write", "answer")
 FOLDER_HINT = 'Use "." or a folder inside the wiki other than raw, such as "docs".'
 DEFAULT_EMBEDDING = "Xenova/all-MiniLM-L6-v2"
 
@@ -21,6 +22,7 @@ class Config:
     format: int = FORMAT
     model: str = "builtin"
     answer_model: str = ""
+    roles: str = ""
     base_url: str = ""
     api_key_env: str = "OPENAI_API_KEY"
     embedding_model: str = DEFAULT_EMBEDDING
@@ -40,11 +42,18 @@ class Config:
     archive_below: float = 0.2
     unused_days: int = 180
     max_aged_share: float = 0.005
+    consolidate_tokens: int = 100_000
+
+    @property
+    def granted_roles(self) -> frozenset[str]:
+        """The roles that a model has without an exam."""
+        names = frozenset(self.roles.replace(",", " ").lower().split())
+        return frozenset(ROLES) if names == {"all"} else names
 
 
 def check_model(spec: str) -> str:
-    if spec != "builtin" and not re.fullmatch(r"(ollama|openai):\S+", spec):
-        raise UsageError(f"{spec!r} is not a model.", hint="Use builtin, ollama:NAME or openai:NAME.")
+    if spec not in ("builtin", "agent") and not re.fullmatch(r"(ollama|openai):\S+", spec):
+        raise UsageError(f"{spec!r} is not a model.", hint="Use builtin, agent, ollama:NAME or openai:NAME.")
     return spec
 
 
@@ -80,6 +89,8 @@ def parse_config(text: str) -> Config:
     config = Config(**given)
     if config.date_order not in ("", "dmy", "mdy"):
         raise refuse("date_order", f"{config.date_order!r} is not a date order.", 'Use "dmy" or "mdy".')
+    if unknown := sorted(config.granted_roles.difference(ROLES)):
+        raise refuse("roles", f"{unknown[0]!r} is not a role.", f'Use "all", or some of {", ".join(ROLES)}.')
     if not is_wiki_folder(config.wiki_folder):
         raise refuse("wiki_folder", f"{config.wiki_folder!r} cannot hold the pages.", FOLDER_HINT)
     for key in ("model", "answer_model"):
@@ -93,14 +104,15 @@ def parse_config(text: str) -> Config:
 def new_config(model: str, folder: str) -> str:
     return (
         f"format = {FORMAT}\n\n"
-        "# builtin, ollama:NAME or openai:NAME. Keys belong in the environment, never here.\n"
+        "# builtin, agent, ollama:NAME or openai:NAME. Keys belong in the environment, never here.\n"
         f"model = {json.dumps(model)}\n\n"
         '# Any fastembed model, a local folder, or "none" for keyword search alone.\n'
         f'embedding_model = "{DEFAULT_EMBEDDING}"\n'
     ) + ("" if folder == "wiki" else f"\nwiki_folder = {json.dumps(folder, ensure_ascii=False)}\n")
 
 
-def with_model(text: str, model: str) -> str:
-    line = f"model = {json.dumps(model)}"
-    changed, count = re.subn(r"""(?m)^model *= *(?:"[^"]*"|'[^']*')""", lambda _: line, text)
-    return changed if count else f"{line}\n{text}"
+def with_setting(text: str, key: str, value: str | int) -> str:
+    line = f"{key} = {json.dumps(value)}"
+    changed, count = re.subn(rf"""(?m)(?:^|(?<=\ufeff))[ \t]*{key} *= *(?:"[^"]*"|'[^']*'|\d+)""", lambda _: line, text)
+    mark = "\ufeff" * text.startswith("\ufeff")
+    return changed if count else f"{mark}{line}\n{text.removeprefix(mark)}"

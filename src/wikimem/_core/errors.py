@@ -41,6 +41,14 @@ class BudgetSpent(WikimemError):
     """The next model call could pass the token budget."""
 
 
+class TasksOpen(WikimemError):
+    """The agent has to answer tasks before the run can go on."""
+
+    def __init__(self) -> None:
+        hint = "List them with `wikimem tasks`, reply to each, then run this command again."
+        super().__init__("Tasks are waiting for the agent.", hint=hint)
+
+
 class GitError(WikimemError):
     """Git refused, and nothing was changed."""
 

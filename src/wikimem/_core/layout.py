@@ -6,6 +6,7 @@ from functools import cached_property
 
 from wikimem._core.errors import UsageError
 
+PROMPTS = "wikimem-prompts/"
 _SCOPE = re.compile(r"(?:[a-z0-9](?:[a-z0-9_.@-]{0,62}[a-z0-9])?/){2}")
 
 
@@ -58,6 +59,24 @@ class Layout:
     def answers(self) -> str:
         return self.pages + "answers/"
 
+    @cached_property
+    def ledger(self) -> str:
+        return self.pages + ".ledger/"
+
+    def ledger_of(self, source: str) -> str:
+        return f"{self.ledger}sources/{source}.jsonl"
+
+    def record_of(self, page: str) -> str:
+        return f"{self.ledger}pages/{page.removeprefix(self.pages).removesuffix('.md')}.jsonl"
+
+    def recorded_page(self, path: str) -> str:
+        """The page whose record is at the path, or ""."""
+        inside = path.removeprefix(f"{self.ledger}pages/")
+        return f"{self.pages}{inside.removesuffix('.jsonl')}.md" if inside != path else ""
+
+    def is_ledger(self, path: str) -> bool:
+        return path.startswith(self.ledger) and path.endswith(".jsonl")
+
     @property
     def pathspecs(self) -> tuple[str, str]:
         return self.pages or ".", self.raw
@@ -68,7 +87,9 @@ class Layout:
         return () if self.scope else ("raw/scopes/", f"{self.folder}scopes/")
 
     def is_page(self, path: str) -> bool:
-        inside = path.startswith(self.pages) and not path.startswith("raw/") and not path.startswith(self.foreign)
+        inside = (
+            path.startswith(self.pages) and not path.startswith(("raw/", PROMPTS)) and not path.startswith(self.foreign)
+        )
         return inside and path.endswith(".md") and path != "SCHEMA.md"
 
     def is_source(self, path: str) -> bool:

@@ -9,7 +9,6 @@ from urllib.parse import quote
 
 from wikimem._core.text.sentences import split_code
 from wikimem._core.text.words import squeeze
-from wikimem._core.values import digest
 
 # Each branch of these opens with a plain character, which lets a search skip all others.
 _SPECIAL = re.compile(
@@ -74,11 +73,6 @@ def visible(markdown: str) -> str:
     return squeeze(_INLINE.sub(shown, squeeze(markdown)))
 
 
-@lru_cache(maxsize=20_000)
-def checksum(markdown: str) -> str:
-    return digest(visible(markdown), size=4)
-
-
 @lru_cache(maxsize=2_000)
 def relative(page: str, target: str) -> str:
     """`target` as seen from `page`. Both are relative to the wiki's root."""
@@ -91,8 +85,12 @@ def resolve(page: str, target: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(page), target))
 
 
+def link_target(page: str, target: str) -> str:
+    return re.sub(r"[^\w./+-]", lambda m: quote(m.group(), safe=""), relative(page, target))
+
+
 def link(label: str, page: str, target: str, anchor: str = "") -> str:
-    path = "" if target == page else re.sub(r"[^\w./+-]", lambda m: quote(m.group(), safe=""), relative(page, target))
+    path = "" if target == page else link_target(page, target)
     return f"[{escape_inline(squeeze(label))}]({path}{'#' if anchor else ''}{anchor})"
 
 

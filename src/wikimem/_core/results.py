@@ -1,6 +1,7 @@
 """What the methods of `Wiki` return. `--json` prints the same names. Paths are relative to the wiki's root."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Claim:
     kind: str = "state"
     negated: bool = False
     disputes: list[str] = field(default_factory=list)
+    doubted_by: list[str] = field(default_factory=list)  # newer claims that may have outdated it
+    doubts: list[Citation] = field(default_factory=list)  # the words of each of those
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,16 @@ class Hit:
     title: str = ""
     claim: str | None = None
     date: str | None = None
+    doubted_by: list[str] = field(default_factory=list)
+    doubts: list[Citation] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A sentence of an answer, with the quotes that back it."""
+
+    text: str
+    evidence: list[Citation]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +82,7 @@ class Answer:
     unsupported: list[str] = field(default_factory=list)
     as_of: str | None = None
     saved: str | None = None
+    sentences: list[Sentence] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +111,17 @@ class Erasure:
     commits: int
     mentions: list[str]
     remotes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """What `--model agent` asks. The reply is a JSON object that fits `schema`."""
+
+    id: str
+    stage: str
+    prompt: str
+    schema: dict[str, Any]
+    problem: str = ""  # why the last reply could not be used
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +171,7 @@ class IngestReport:
     branch: str | None = None
     description: str | None = None
     diff: str | None = None
+    notes: list[str] = field(default_factory=list)  # such as the roles that the model may not have
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,6 +297,7 @@ class Consolidation:
     diff: str | None = None
     error: str | None = None
     markdown: str = ""
+    questions: list[Action] = field(default_factory=list)  # that the sources leave open
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """What a replay needs to know besides the evidence, and how far sources back a claim."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from wikimem._core.schema import PageType, Schema
 from wikimem._core.values import PERSON, Evidence, Source
@@ -18,6 +18,8 @@ class Rules:
     protected_since: str = ""
     pinned: bool = False
     guarded: str = ""  # when protection began: evidence recorded until then is not held back
+    lapsed: Callable[..., str] = lambda _: ""  # the day on which another document superseded a source
+    doubts: Mapping[str, Sequence[Evidence]] = field(default_factory=dict)  # by key: what a doubt links it to
 
     def trust(self, e: Evidence) -> str:
         if e.source == PERSON or e.accepted:

@@ -5,9 +5,11 @@ Those made by the thousand are named tuples, which are several times as quick to
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from wikimem._core.text.words import capitalised
 
 Status = Literal["current", "disputed", "superseded", "rejected"]
 
@@ -17,6 +19,8 @@ LIVE = ("current", "disputed")
 PERSON = "decisions"
 # Decisions that keep a source from being compiled until it is asked for by name.
 SET_ASIDE = ("undo", "propose", "decline")
+# The relations that `builtin` finds. They are found again when a statement changes.
+BY_WORDS = ("repeats", "conflicts", "resembles")
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _QUOTE_PART = 5
 
@@ -48,6 +52,19 @@ def quote_key(source: str, quote: str) -> str:
 
 def quote_key_of(evidence_key: str) -> str:
     return evidence_key[:_QUOTE_PART]
+
+
+class Quote(NamedTuple):
+    start_line: int
+    end_line: int
+    text: str
+
+
+class Verdict(NamedTuple):
+    """What a judge found between one piece of evidence and another. docs/format.md lists the relations."""
+
+    relation: str
+    key: str
 
 
 class Evidence(NamedTuple):
@@ -87,6 +104,33 @@ class Evidence(NamedTuple):
     typed: str = ""
     by: str = ""
     page: str = ""  # of a PDF
+    reader: str = ""  # the model that read it; empty for builtin
+    nature: str = ""  # "decision", "proposal", "question" or "action"
+    speaker: str = ""
+    context: str = ""  # the parent bullet or the heading that the quote stands under
+    more_quotes: tuple[Quote, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+
+    @property
+    def quotes(self) -> tuple[Quote, ...]:
+        return Quote(self.start_line, self.end_line, self.quote), *self.more_quotes
+
+    @property
+    def has_settled_attribute(self) -> bool:
+        return bool(self.attribute) and not self.guess
+
+    def judged(self, relation: str) -> list[str]:
+        """The keys of the evidence that it has this relation to."""
+        return [verdict.key for verdict in self.verdicts if verdict.relation == relation]
+
+    @property
+    def linked_keys(self) -> tuple[str, ...]:
+        """The evidence that a replay needs on the same page."""
+        bound = (key for relation, key in self.verdicts if relation not in ("doubts", "resembles"))
+        return *self.replaces, *self.same, *bound
+
+    def with_verdicts(self, verdicts: Iterable[Verdict]) -> "Evidence":
+        return self._replace(verdicts=tuple(dict.fromkeys((*self.verdicts, *verdicts))))
 
 
 class Source(NamedTuple):
@@ -116,6 +160,7 @@ class Source(NamedTuple):
     converted: bool = False  # it is not plain text, so its text is kept in raw/.text/
     doi: str = ""
     url: str = ""
+    reading: str = ""  # hash of the claims that were read from it; empty if format 1 compiled it
 
     def path_of(self, version: str) -> str:
         return self.earlier.get(version, self.path)
@@ -143,6 +188,20 @@ class Belief(NamedTuple):
     superseded_by: str = ""
     rivals: tuple[str, ...] = ()
     held_by: str = ""  # why a challenger has not won: "protection", "pin" or "correction"
+    doubts: tuple[Evidence, ...] = ()  # newer statements that may have outdated it
+
+
+class Operation(NamedTuple):
+    """A writer's edit to a page: add, replace, move or remove. Blocks are named by the hash of their text."""
+
+    op: str
+    block: str = ""
+    section: str = ""  # empty for the opening
+    after: str = ""
+    start: str = ""  # "paragraph" or "bullet", if the sentence starts one
+    text: str = ""
+    claims: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()  # of the evidence whose wording the writer saw
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,3 +226,31 @@ class ChangeSet:
     expected: Mapping[str, str | None]  # the hash of each file when it was planned against
     trailers: tuple[tuple[str, str], ...] = ()
     include: tuple[str, ...] = ()  # files to commit as they are
+
+
+def label_of(attribute: str, qualifier: str = "") -> str:
+    name = attribute.upper() if re.fullmatch(r"c[a-z]o", attribute) else capitalised(attribute)
+    return f"{name} ({qualifier}):" if qualifier else f"{name}:"
+
+
+def is_labelled(e: Evidence) -> bool:
+    """Whether it is worded as an attribute and a value."""
+    return bool(e.attribute) and e.text.startswith(label_of(e.attribute, e.qualifier))
+
+
+def keys_digest(keys: Iterable[str]) -> str:
+    """Empty for no keys."""
+    return digest(*ordered, size=6) if (ordered := sorted(keys)) else ""
+
+
+def connected(evidence: Sequence[Evidence]) -> list[list[Evidence]]:
+    """The groups that a replay needs together: the evidence of one claim, and whatever is linked to it."""
+    groups: dict[str, list[Evidence]] = {e.key: [e] for e in evidence}
+    first_of_claim: dict[str, str] = {}
+    for e in evidence:
+        for key in (first_of_claim.setdefault(e.claim, e.key), *e.linked_keys):
+            if key in groups and groups[key] is not groups[e.key]:
+                smaller, larger = sorted((groups[key], groups[e.key]), key=len)
+                larger += smaller
+                groups |= {member.key: larger for member in smaller}
+    return list({id(group): group for group in groups.values()}.values())

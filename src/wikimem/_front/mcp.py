@@ -96,9 +96,9 @@ class _Tools:
         session = self._wiki(ctx)._session
         if (passage := delegating.next_passage(session)) is None:
             return _json({"passage": None})
-        about = {"passage": passage.id, "source": passage.job.report.source, "title": passage.chunk.title}
+        about = {"passage": passage.id, "source": passage.job.report.source, "title": passage.text.title}
         attributes = [attribute.name for attribute in session.vault.schema.attributes]
-        return _json(about | {"sentences": passage.chunk.sentences, "attributes": attributes})
+        return _json(about | {"sentences": passage.text.sentences, "attributes": attributes})
 
     def submit_claims(self, passage: str, claims: list[NewClaim], ctx: Context) -> str:
         """Submit a passage's claims, or none. Copy subject, value and quote from it. Anything else is dropped."""

@@ -9,7 +9,7 @@ import httpx
 
 from wikimem._core.config import Config
 from wikimem._core.errors import ModelUnavailable, TooLong
-from wikimem._models.request import OnText, Reply, Request, Transient
+from wikimem._models.request import TOP_TOKENS, Reply, Request, Transient
 
 _PROBE_SECONDS = 2.0
 
@@ -89,29 +89,36 @@ class Ollama:
     def __init__(self, name: str, config: Config) -> None:
         self._name, self._context, self._client = name, config.context_tokens, _client(config.timeout_seconds)
 
-    def check(self) -> None:
+    def check(self) -> str:
         client = _client(_PROBE_SECONDS * 5)
         with _explained(self._name):
-            installed = {model.model for model in client.list().models}
-        if not installed & {self._name, f"{self._name}:latest"}:
-            raise ModelUnavailable(f"Ollama has no model {self._name!r}.", hint=f"Run `ollama pull {self._name}`.")
+            installed = client.list().models
+        for model in (model for model in installed if model.model in (self._name, f"{self._name}:latest")):
+            return str(model.digest or _host())
+        raise ModelUnavailable(f"Ollama has no model {self._name!r}.", hint=f"Run `ollama pull {self._name}`.")
 
-    def complete(self, request: Request, on_text: OnText | None) -> Reply:
+    def complete(self, request: Request) -> Reply:
         options = {
             "temperature": request.temperature,
             "repeat_penalty": 1.0,  # the default penalty rewrites the very values that must be copied
             "num_ctx": self._context,  # the same for every call: a change reloads the model
             "num_predict": request.max_tokens,
         }
-        text, last = "", None
+        odds = {"logprobs": True, "top_logprobs": TOP_TOKENS} if request.wants_odds else {}
         with _explained(self._name):
             reply = self._client.chat(
-                self._name, request.messages, format=request.schema, options=options, think=False, stream=bool(on_text)
+                self._name, request.messages, format=request.schema, options=options, think=False, **odds
             )
-            for last in reply if on_text else [reply]:
-                text += last.message.content or ""
-                if on_text:
-                    on_text(last.message.content or "")
-        if last is None or last.done is False:
+        if reply.done is False:
+            # Ollama ends a reply that repeats itself like this.
+            if reply.message.content:
+                return Reply(reply.message.content, request.tokens, 0, cut=True)
             raise Transient("Ollama broke off in the middle of a reply.", hint="Check the server's log.")
-        return Reply(text, last.prompt_eval_count or 0, last.eval_count or 0, last.done_reason == "length")
+        first = reply.logprobs[0].top_logprobs or () if reply.logprobs else ()
+        return Reply(
+            reply.message.content or "",
+            reply.prompt_eval_count or 0,
+            reply.eval_count or 0,
+            reply.done_reason == "length",
+            tuple((candidate.token, candidate.logprob) for candidate in first),
+        )

@@ -8,7 +8,7 @@ import httpx
 
 from wikimem._core.config import Config
 from wikimem._core.errors import ModelUnavailable, TooLong
-from wikimem._models.request import OnText, Reply, Request, Transient
+from wikimem._models.request import TOP_TOKENS, Reply, Request, Transient
 
 _TOO_LONG = "The prompt does not fit the server's context."
 _TOO_LONG_HINT = "Set context_tokens in wikimem.toml to the server's context size."
@@ -28,15 +28,16 @@ class OpenAI:
         self._client = httpx.Client(timeout=timeout, headers={"Authorization": f"Bearer {key}"} if key else {})
         self._shown = re.sub(r"//[^/@]*@", "//", self._url)
 
-    def check(self) -> None:
+    def check(self) -> str:
         listed = self._send("GET", "/models").get("data") or []
         names = {entry.get("id") for entry in listed if isinstance(entry, dict)}
         if len(names) > 1 and not names & {self._name, f"{self._name}:latest"}:
             raise ModelUnavailable(
                 f"{self._shown} has no model {self._name!r}.", hint=f"{self._shown}/models lists those it has."
             )
+        return self._shown
 
-    def complete(self, request: Request, on_text: OnText | None) -> Reply:
+    def complete(self, request: Request) -> Reply:
         body: dict[str, Any] = {
             "model": self._name,
             "messages": request.messages,
@@ -48,11 +49,15 @@ class OpenAI:
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "schema": request.schema},
             }
+        if request.wants_odds:
+            body |= {"logprobs": True, "top_logprobs": TOP_TOKENS}
         answer = self._send("POST", "/chat/completions", body)
         try:
             choice, usage = answer["choices"][0], answer.get("usage") or {}
             text = str(choice["message"]["content"] or "")
             tokens_in, tokens_out = int(usage.get("prompt_tokens") or 0), int(usage.get("completion_tokens") or 0)
+            first = ((choice.get("logprobs") or {}).get("content") or [{}])[0].get("top_logprobs") or ()
+            odds = tuple((str(candidate["token"]), float(candidate["logprob"])) for candidate in first)
         except (LookupError, TypeError, ValueError, AttributeError):
             raise Transient(
                 f"{self._shown} sent no chat completion.", hint="Check that the base URL ends in /v1."
@@ -60,9 +65,7 @@ class OpenAI:
         # This route cannot forbid truncation, so the server's own count has to show it.
         if tokens_in >= self._config.context_tokens or 256 <= tokens_in < request.tokens * 0.55:
             raise TooLong(_TOO_LONG, hint=_TOO_LONG_HINT)
-        if on_text:
-            on_text(text)
-        return Reply(text, tokens_in, tokens_out, choice.get("finish_reason") == "length")
+        return Reply(text, tokens_in, tokens_out, choice.get("finish_reason") == "length", odds)
 
     def _send(self, method: str, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         try:
@@ -81,6 +84,8 @@ class OpenAI:
         if status == 400 and body and "max_tokens" in body and "max_completion_tokens" in response.text:
             kept = {key: value for key, value in body.items() if key not in ("max_tokens", "temperature")}
             return self._send(method, route, {**kept, "max_completion_tokens": body["max_tokens"] + 4000})
+        if status == 400 and body and "logprobs" in body and "logprobs" in response.text:
+            return self._send(method, route, {key: value for key, value in body.items() if "logprobs" not in key})
         if status in (401, 403):
             raise ModelUnavailable(
                 f"{self._shown} refused the key (HTTP {status}).", hint=f"Set {self._config.api_key_env}."

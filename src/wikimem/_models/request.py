@@ -1,12 +1,9 @@
 """What passes between wikimem and a back end."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from wikimem._core.errors import ModelUnavailable
-
-OnText = Callable[[str], None]
 
 
 def estimate_tokens(text: str) -> int:
@@ -23,6 +20,10 @@ class Request:
     max_tokens: int
     schema: dict[str, Any] | None = None
     temperature: float = 0.0
+    stage: str = ""
+    can_be_split: bool = False  # the caller will ask about less if the reply is cut
+    wants_odds: bool = False  # ask for the probabilities of the reply's first token
+    problem: str = ""  # what was wrong with the last reply to this request
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -40,6 +41,7 @@ class Reply:
     tokens_in: int
     tokens_out: int
     cut: bool = False
+    odds: tuple[tuple[str, float], ...] = ()  # candidates for the first token, with their log-probabilities
 
 
 @dataclass(slots=True)
@@ -49,12 +51,15 @@ class Usage:
     tokens_out: int = 0
 
 
+TOP_TOKENS = 10
+
+
 class Transient(ModelUnavailable):
     """A failure that a retry may get past."""
 
 
 class Backend(Protocol):
-    def complete(self, request: Request, on_text: OnText | None) -> Reply: ...
+    def complete(self, request: Request) -> Reply: ...
 
-    def check(self) -> None:
-        """Raises ModelUnavailable unless the server answers and has the model."""
+    def check(self) -> str:
+        """Returns what identifies the model. Raises ModelUnavailable unless the server answers and has it."""

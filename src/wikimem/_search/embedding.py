@@ -1,7 +1,6 @@
 """Turning text into vectors."""
 
 import os
-import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from wikimem._core.config import DEFAULT_EMBEDDING
 from wikimem._core.errors import ModelUnavailable
 from wikimem._core.values import digest
+from wikimem._models.cache import user_cache
 
 if TYPE_CHECKING:
     import numpy as np
@@ -28,8 +28,7 @@ def model_cache() -> Path:
     """fastembed's own default is the temp directory, which does not last."""
     if given := os.environ.get("FASTEMBED_CACHE_PATH"):
         return Path(given)
-    usual = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else os.environ.get("XDG_CACHE_HOME")
-    return Path(usual or Path.home() / ".cache") / "wikimem" / "models"
+    return user_cache() / "models"
 
 
 def download(repository: str, model_file: str) -> Path:

@@ -14,18 +14,16 @@ from wikimem._core.results import Citation
 from wikimem._core.rules import is_proposal
 from wikimem._core.text.secrets import redacted
 from wikimem._core.text.words import squeeze
-from wikimem._core.values import PERSON, SET_ASIDE, Belief, content_hash, hold_key
+from wikimem._core.values import PERSON, SET_ASIDE, Belief, content_hash, hold_key, is_labelled
 from wikimem._search.index.store import Entry, Unit, number
 from wikimem._sources import decode_source, is_plain, read_document
 from wikimem._sources.blocks import blocks_of
 from wikimem._sources.passages import passages_of
-from wikimem._store.database import AMONG
-from wikimem._store.pages.bullets import is_labelled
 from wikimem._store.pages.journals import held
 from wikimem._store.pages.links import links_of
-from wikimem._store.pages.page import Page, decode, parse_page
+from wikimem._store.pages.page import CITING, Page, decode, encode
 from wikimem._store.vault import Vault
-from wikimem._store.views import citation
+from wikimem._store.views import citation, citations
 
 _CELLS = attrgetter(*(field.name for field in fields(Citation)))
 _UNSEARCHED = ("retracted", "derived", "copy")
@@ -35,16 +33,11 @@ def signatures(vault: Vault, since: str, indexed: Callable[[], list[str]]) -> di
     """For each file that may have changed, a text that changes whenever its entries would; None if it has none."""
     catalog, paths = vault.catalog, vault.catalog.changed_since(since)
     if paths is None or vault.layout.decisions in paths:
-        paths = [*indexed(), *catalog.column("SELECT path FROM files")]
-    found: dict[str, str | None] = dict.fromkeys(paths)
-    among, listed = f"files.path {AMONG}", json.dumps(paths)
-    for path, hash in catalog.rows(f"SELECT path, hash FROM files JOIN pages USING (path) WHERE {among}", listed):
-        found[path] = hash + vault.schema_hash
-    earlier = set(catalog.column("SELECT name FROM edges WHERE kind = 'holds'"))
-    set_aside = held(vault.decisions, *SET_ASIDE)
-    sql = f"""SELECT files.path, hash, json_extract(json, '$.state'), json_extract(json, '$.date'), version FROM files
-              LEFT JOIN sources ON sources.raw = files.path WHERE files.raw AND {among}"""
-    for path, hash, state, date, version in catalog.rows(sql, listed):
+        paths = [*indexed(), *catalog.files()]
+    found: dict[str, str | None] = dict.fromkeys(path for path in paths if not vault.layout.is_ledger(path))
+    found |= {row.path: row.signature + vault.settings.schema_hash for row in catalog.pages(paths)}
+    earlier, set_aside = {name for name, _ in catalog.edges("holds")}, held(vault.decisions, *SET_ASIDE)
+    for path, hash, state, date, version in catalog.raw_files(paths):
         withdrawn = state in _UNSEARCHED if state else path in earlier or hold_key(path, hash) in set_aside
         if not withdrawn and (state or is_plain(path)):
             found[path] = f"{hash}{state}{date}{version}"
@@ -65,7 +58,7 @@ def _facets(kind: str, tags: list[str]) -> str:
 
 
 def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
-    source = next(iter(vault.sources("raw", path)), None)
+    source = next(iter(vault.sources.all("raw", path)), None)
     at = source.text_of(source.version) if source else path
     if (vault.root / at).stat().st_size > vault.config.max_source_mb * 1e6:
         return
@@ -81,7 +74,8 @@ def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
     for passage in () if document.derived else document.passages:
         # A chat's title names everyone in it, and so says nothing about one turn.
         who = f"{passage.speaker}:" if passage.speaker not in passage.text[:40] else ""
-        found_by = f"{who if passage.speaker else document.title} {passage.text}".strip()
+        found_by = f"{who if passage.speaker else document.title} {passage.context} {passage.text}"
+        found_by = squeeze(found_by)
         unit = Unit(
             0, path, "passage", path, passage.start_line, passage.end_line, number(found_by), title, passage.text,
             passage.date or date, speaker=passage.speaker,
@@ -92,19 +86,20 @@ def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
 
 def _of_page(vault: Vault, path: str) -> Iterator[Entry]:
     try:
-        page = vault.page(path)
+        page = vault.pages.get(path)
     except InvalidFile:
         # Its frontmatter is broken, and its text is still worth finding.
         text = decode(vault.read(path) or b"")
-        page = parse_page(path, "\n" * (front := split_front(text)[0]).count("\n") + text[len(front) :])
+        body = "\n" * (front := split_front(text)[0]).count("\n") + text[len(front) :]
+        page = vault.pages.get(path, encode(body))
     if page.type == "answer":
         return  # a saved answer is never evidence
     facets = _facets(page.type or "note", [tag for tags in list_of(page.meta.get("tags")) for tag in tags.split(",")])
-    facets += "\narchived" if "archived" in page.book else ""
-    rules, now, links = vault.rules(page), vault.clock(), _link_facets(vault, page)
-    for claim in vault.beliefs(page).claims if page.evidence else ():
+    facets += "\narchived" if "archived" in page.state else ""
+    rules, now, links = vault.pages.rules(page), vault.clock(), _link_facets(vault, page)
+    for claim in vault.pages.beliefs(page).claims if page.evidence else ():
         parts = confidence(claim, rules, now)
-        own = links[bullet.line] if (bullet := page.bullets.get(claim.id)) else ""
+        own = links[bullet.line] if (bullet := page.shown.get(claim.id)) else ""
         yield _of_claim(vault, page, claim, facets + own, parts.support * parts.standing)
     notes = {line: _clean(text.rstrip("\r\n")) for line, text in page.notes() if text.strip()}
     lines = [notes.get(line, "") for line in range(1, max(notes, default=0) + 1)]
@@ -129,7 +124,7 @@ def _of_page(vault: Vault, path: str) -> Iterator[Entry]:
 def _link_facets(vault: Vault, page: Page) -> dict[int, str]:
     """By line."""
     found: dict[int, str] = defaultdict(str)
-    searched = tuple(block for block in page.blocks if block.kind in ("claim", "other") or block.edited)
+    searched = tuple(block for block in page.blocks if block.kind in (*CITING, "other"))
     for link in links_of(replace(page, blocks=searched), vault.layout.folder):
         found[link.line] += f"\nlink:{_clean(squeeze(link.target))}"
     return found
@@ -144,12 +139,18 @@ def _of_claim(vault: Vault, page: Page, claim: Belief, facets: str, support: flo
     cited = [citation(vault, page, piece) for piece in reversed(claim.evidence)]
     text = _clean(e.text)
     # A sentence as it stands in its source is found by meaning through its passage.
-    own_vector = is_labelled(e) or e.source == PERSON or bool(e.until) or claim.status != "current"
+    own_vector = (
+        is_labelled(e)
+        or e.source == PERSON
+        or bool(e.until)
+        or claim.status != "current"
+        or (e.reader and e.text not in e.quote)
+    )
     meaning = f"{subject}. {text}" if own_vector else ""
     known = vault.schema.attribute(claim.attribute)
     names = [subject, *(page.aliases if not e.subject else ()), *((known.name, *known.names) if known else ())]
     maybe = all(
-        piece.kind == "maybe" or is_proposal(vault.source(piece.source), vault.schema) for piece in claim.evidence
+        piece.kind == "maybe" or is_proposal(vault.sources.get(piece.source), vault.schema) for piece in claim.evidence
     )
     unit = Unit(
         0, page.path, "claim", cited[0].source, cited[0].start_line, cited[0].end_line,
@@ -157,10 +158,12 @@ def _of_claim(vault: Vault, page: Page, claim: Belief, facets: str, support: flo
         claim.valid_from, claim.status, claim.valid_to, claim.id, claim.superseded_by or ",".join(claim.rivals),
         facets=facets + (f"\nattribute:{claim.attribute}" if claim.attribute else "") + ("\nmaybe" if maybe else ""),
         evidence=json.dumps(list(map(_CELLS, cited))), support=support,
+        more_quotes=json.dumps([_CELLS(c) for c in citations(vault, page, e)[1:]]),
+        doubts=json.dumps({newer.claim: _CELLS(citation(vault, page, newer)) for newer in claim.doubts}),
     )  # fmt: skip
     return Entry(
         unit,
-        _clean(" ".join([*dict.fromkeys(names), text])),
+        _clean(" ".join([*dict.fromkeys(names), e.context, text])),
         meaning,
         [(c.source, c.start_line, c.end_line) for c in cited],
     )

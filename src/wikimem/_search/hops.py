@@ -46,5 +46,5 @@ def _linked_pages(vault: Vault, seed: Unit) -> dict[str, str]:
     found: dict[str, str] = {}
     for target in re.findall(r"(?m)^link:(.*)", seed.facets)[:_NAMES]:
         with suppress(NotFound):
-            found |= vault.catalog.rows("SELECT path, title FROM pages WHERE path = ?", vault.find_page(target))
+            found |= {row.path: row.title for row in vault.catalog.pages([vault.pages.find(target)])}
     return found

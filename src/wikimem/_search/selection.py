@@ -37,6 +37,7 @@ class Match:
     speaker: str = ""
     page: str = ""
     stale: list[str] = field(default_factory=list)  # sentences of a passage that no longer hold
+    doubts: dict[str, Citation] = field(default_factory=dict)
 
     @property
     def evidence(self) -> list[Citation]:
@@ -61,7 +62,15 @@ class Match:
             unit.title,
             unit.claim or None,
             unit.date[:10] or None,
+            list(self.doubts),
+            list(self.doubts.values()),
         )
+
+
+def doubts_of(claim: Unit, until: str = "") -> dict[str, Citation]:
+    """The newer words that may have outdated a claim, by their claim's id; with `until`, those known by then."""
+    doubts = {id: Citation(*row) for id, row in json.loads(claim.doubts).items()}
+    return {id: cited for id, cited in doubts.items() if (cited.date or "") <= (until or "9")}
 
 
 def select(corpus: Corpus, question: Question, ranked: Ranked, filters: Filters, limit: int, today: str) -> list[Match]:
@@ -134,6 +143,8 @@ class _Selection:
             else [unit] * (match.status in ("superseded", "rejected"))
         )
         match.stale = [quote for claim, quote in quoted if claim in retired]
+        for claim in (unit, *(claim for claim, _ in quoted)):
+            match.doubts |= doubts_of(claim, self.when)
         source, successors = self._document(unit.source)
         if retired or (successors and not self.when):
             match.status = match.status if match.status == "rejected" else "superseded"
@@ -188,7 +199,7 @@ class _Selection:
         """The source at a path, and the paths of the documents that supersede it."""
         if path not in self.documents:
             vault = self.corpus.shelf_of(path).vault
-            source = next(iter(vault.sources("raw", path)), None)
-            newer = succession(source, vault.sources_having).replaced_by if source else []
+            source = next(iter(vault.sources.all("raw", path)), None)
+            newer = succession(source, vault.sources.having).replaced_by if source else []
             self.documents[path] = source, [s.path for s in newer if not is_proposal(s, vault.schema)]
         return self.documents[path]

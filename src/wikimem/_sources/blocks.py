@@ -36,6 +36,7 @@ ROLES = {
 }
 _MARK = re.compile(r"\*\*.*\*\* <!-- mark\b([^<>]*)-->")
 _MARKER = re.compile(r"(?:\s*>)*\s*(?:(?:[-*+]|\d{1,9}[.)])\s+)*")
+_PARENT_LENGTH = 160
 _RULE = re.compile(r"([=\-~^\"'`#*+_.:])\1{2,}\s*")
 
 
@@ -52,6 +53,14 @@ class Setting(NamedTuple):
     aside: str = ""  # it is only quoted
 
 
+class Ancestor(NamedTuple):
+    """A heading or a parent bullet above a block. The `depth` of a heading is 0."""
+
+    line: int
+    text: str
+    depth: int = 0
+
+
 class Block(NamedTuple):
     """`kind` is heading, paragraph, item, row or code. `lines` are the source's own, from `start` (counted from 1)."""
 
@@ -65,6 +74,8 @@ class Block(NamedTuple):
     cells: tuple[str, ...] = ()
     speaker: str = ""
     setting: Setting = Setting()
+    depth: int = 0  # how many lists it is inside
+    above: tuple[Ancestor, ...] = ()  # outermost first
 
     @property
     def end(self) -> int:
@@ -101,7 +112,7 @@ def blocks_of(lines: list[str], first: int, suffix: str, title: str = "", *, mar
     for (at, setting), end in zip(marks.items(), [*list(marks)[1:], len(lines)], strict=True):
         found = _blocks(lines[at + 1 : end], suffix, at + 1)
         blocks += [b._replace(speaker=setting.speaker, setting=setting) for b in found] if any(setting) else found
-    return _with_sections(blocks if len(marks) > 1 else _with_speakers(blocks), title)
+    return _with_ancestors(_with_sections(blocks if len(marks) > 1 else _with_speakers(blocks), title))
 
 
 def _blocks(lines: list[str], suffix: str, offset: int) -> list[Block]:
@@ -122,7 +133,8 @@ def _blocks(lines: list[str], suffix: str, offset: int) -> list[Block]:
             blocks.append(Block("heading", start, own[:-1] or own, level=int(token.tag[1])))
         elif token.type == "paragraph_open":
             marker = _MARKER.match(own[0])
-            blocks += _by_line(Block("item" if in_item else "paragraph", start, own, marker.end() if marker else 0))
+            kind = "item" if in_item else "paragraph"
+            blocks += _by_line(Block(kind, start, own, marker.end() if marker else 0, depth=in_item))
         elif token.type == "thead_open":
             columns = cells(own[0])
         elif token.type == "tr_open":
@@ -194,6 +206,23 @@ def _with_sections(blocks: list[Block], title: str) -> list[Block]:
             )
             section = section if more else heading_text(block)
         placed.append(block._replace(section=section) if section else block)
+    return placed
+
+
+def _with_ancestors(blocks: list[Block]) -> list[Block]:
+    headings: dict[int, Ancestor] = {}
+    bullets: list[Block] = []
+    placed = []
+    for block in blocks:
+        bullets = [parent for parent in bullets if parent.depth < block.depth]
+        if block.level:
+            headings = {level: heading for level, heading in headings.items() if level < block.level}
+        parents = (Ancestor(parent.start, plain(parent.text)[:_PARENT_LENGTH], parent.depth) for parent in bullets)
+        placed.append(block._replace(above=(*headings.values(), *parents)) if headings or bullets else block)
+        if block.level and block.section and not block.speaker:
+            headings[block.level] = Ancestor(block.start, heading_text(block))
+        elif block.depth:
+            bullets.append(block)
     return placed
 
 

@@ -19,6 +19,7 @@ class Passage(NamedTuple):
     speaker: str = ""
     page: str = ""
     date: str = ""
+    context: str = ""  # for a nested bullet, the headings and bullets above it
 
 
 def passages_of(blocks: list[Block], lines: list[str]) -> list[Passage]:
@@ -37,7 +38,12 @@ def passages_of(blocks: list[Block], lines: list[str]) -> list[Passage]:
         joins = (
             last
             and (same_turn or block.kind == "row" == last.kind and last.setting.date == block.setting.date)
-            and (last.level or not block.level and size + length <= _JOINED)
+            and (
+                last.level
+                or not block.level
+                and size + length <= _JOINED
+                and not _starts_a_topic(block, groups[-1], size)
+            )
         )
         if joins:
             groups[-1].append(block)
@@ -47,13 +53,18 @@ def passages_of(blocks: list[Block], lines: list[str]) -> list[Passage]:
     found = []
     for group in groups:
         first, text = group[0].start, "\n".join(lines[group[0].start - 1 : group[-1].end])
-        seen = 0
+        seen, context = 0, " ".join(ancestor.text for ancestor in group[0].above) if group[0].depth > 1 else ""
         for start, end in _pieces(text):
             first += text.count("\n", seen, start)
             seen, piece = start, text[start:end]
             setting = (group[-1].section, group[0].speaker, group[0].setting.page, group[0].setting.date)
-            found.append(Passage(squeeze(piece), first, first + piece.count("\n"), *setting))
+            found.append(Passage(squeeze(piece), first, first + piece.count("\n"), *setting, context))
     return found
+
+
+def _starts_a_topic(block: Block, group: list[Block], size: int) -> bool:
+    """Whether an outline leaves the bullet that the passage began under, or ends a long one."""
+    return 0 < block.depth < group[-1].depth and (block.depth < group[0].depth or size > _JOINED / 3)
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wikimem._core.text.sentences import plain, sentence_spans
 from wikimem._core.text.words import STOP, squeeze
-from wikimem._sources.blocks import FIELD, Block, Setting
+from wikimem._sources.blocks import FIELD, Ancestor, Block, Setting
 
 _TASK = re.compile(r"\[([ xX])\] +")
 _JOINED_LIST = 700
@@ -28,6 +28,14 @@ class Statement(NamedTuple):
     row: str = ""  # the first cell of a table row
     task: str = ""  # "open" or "done"
     setting: Setting = Setting()
+    depth: int = 0
+    above: tuple[Ancestor, ...] = ()
+
+    @property
+    def context(self) -> str:
+        """The parent bullets that it stands under, or else its heading."""
+        parents = [ancestor.text for ancestor in self.above if ancestor.depth]
+        return " › ".join(parents[-2:]) or self.section
 
 
 def statements_of(blocks: list[Block]) -> list[Statement]:
@@ -55,6 +63,8 @@ def _statements(block: Block) -> Iterator[Statement]:
         True,
         block.kind == "item",
         setting=block.setting,
+        depth=block.depth,
+        above=block.above,
     )
     if block.kind == "row":
         yield from _row(whole, block)

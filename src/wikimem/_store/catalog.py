@@ -1,41 +1,30 @@
 """A cache of what the files say, so that a command need not read every page. It can be deleted at any time."""
 
 import json
-import os
-import re
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from wikimem._core.errors import InvalidFile
-from wikimem._core.layout import Layout
-from wikimem._core.schema import Schema
-from wikimem._core.text.names import find_names
-from wikimem._core.values import Source, content_hash
-from wikimem._store import files
+from wikimem._core.results import Finding
+from wikimem._core.values import Source
 from wikimem._store.database import AMONG, identity, open_database
-from wikimem._store.pages.edits import has_edits
-from wikimem._store.pages.journals import is_journal
-from wikimem._store.pages.links import links_of
-from wikimem._store.pages.page import Page, decode, parse_page
-from wikimem._store.pages.sources import read_source
-from wikimem._store.scanner import Scanner
+from wikimem._store.pages.jsonlines import with_tuples
 
-_LAYOUT = "2"
-_BY_PAGE = ("pages", "names", "edges", "sources", "counts")
+_LAYOUT = "3"
 _TABLES = """
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp INTEGER, hash TEXT, raw INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS changes (number INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE);
 CREATE INDEX IF NOT EXISTS files_any_case ON files (path COLLATE NOCASE);
-CREATE TABLE IF NOT EXISTS pages (path TEXT PRIMARY KEY, title TEXT, type TEXT, managed INTEGER, edited INTEGER,
-    problem TEXT, line INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS pages (path TEXT PRIMARY KEY, title TEXT, type TEXT, managed INTEGER, readable INTEGER,
+    claims INTEGER, sources INTEGER, signature TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS problems (path TEXT PRIMARY KEY, line INTEGER, problem TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS names (key TEXT, core TEXT, name TEXT, parked TEXT, path TEXT);
 CREATE INDEX IF NOT EXISTS names_parked ON names (key) WHERE parked != '';
 CREATE TABLE IF NOT EXISTS edges (kind TEXT, name TEXT, path TEXT, PRIMARY KEY (kind, name, path)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sources (id TEXT, raw TEXT, version TEXT, origin TEXT, recorded TEXT, json TEXT, path TEXT);
-CREATE TABLE IF NOT EXISTS recent (number INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, rev TEXT, hash TEXT, data BLOB,
-    UNIQUE (path, rev));
+CREATE TABLE IF NOT EXISTS evidence (key TEXT, page TEXT, recorded TEXT, json TEXT, path TEXT);
+CREATE TABLE IF NOT EXISTS doubts (key TEXT, other TEXT, path TEXT);
+CREATE TABLE IF NOT EXISTS moves (origin TEXT, target TEXT, mark TEXT);
 CREATE TABLE IF NOT EXISTS counts (path TEXT PRIMARY KEY, json TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value TEXT);
 """ + "".join(
@@ -43,202 +32,204 @@ CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value TEXT);
     for table, columns in {
         "names": "key core path",
         "edges": "path",
-        "pages": "edited",
         "files": "raw",
         "sources": "id raw version origin recorded path",
+        "evidence": "key page path",
+        "doubts": "key path",
     }.items()
     for column in columns.split()
 )
+_STARTS_WITH = "key >= ?1 AND key < ?1 || '!'"
+_NAME_FILTERS = {"key": "key = ?", "core": "core = ?", "start": _STARTS_WITH, "unparked": "parked = ?"}
 
 
-def source_from_json(text: str) -> Source:
-    given: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in json.loads(text).items()
-    }
-    return Source(**given)
+class PageRow(NamedTuple):
+    path: str
+    title: str
+    type: str
+    managed: bool
+    readable: bool
+    claims: int  # of any status
+    sources: int
+    signature: str  # changes with its text and its evidence
 
 
-def _clean(text: str) -> str:
+class NameRow(NamedTuple):
+    key: str
+    parked: str  # the subject, if its claims wait on another page
+    path: str
+    title: str
+    managed: bool
+    type: str
+
+
+def clean(text: str) -> str:
+    """As SQLite can store it."""
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 
 
 class Catalog:
-    """Edges lead from a name to the pages that have it. Their kinds are those that `_edges` yields."""
+    """Edges lead from a name to the pages that have it. `cataloguing` fills the tables, and lists the kinds of edge."""
 
-    def __init__(self, root: Path, cache: Path, layout: Layout, parse: Callable[[str, str], Page]) -> None:
-        self._layout, self._parse, self._began = layout, parse, 0.0
-        self._root, self.file = root, cache / f"catalog-{_LAYOUT}.db"
+    def __init__(self, cache: Path) -> None:
+        self.file = cache / f"catalog-{_LAYOUT}.db"
         self.db = open_database(self.file, _TABLES)
         self.opened = identity(self.file)
 
     def close(self) -> None:
         self.db.close()
 
-    def read(self, path: str) -> bytes | None:
-        return files.read(self._root / path)
+    def _rows(self, sql: str, *args: object) -> list[Any]:
+        return self.db.execute(sql, [clean(arg) if isinstance(arg, str) else arg for arg in args]).fetchall()
 
-    def rows(self, sql: str, *args: object) -> list[Any]:
-        return self.db.execute(sql, args).fetchall()
-
-    def column(self, sql: str, *args: object) -> list[Any]:
-        return [row[0] for row in self.db.execute(sql, args)]
-
-    def paths(self, kind: str, name: str) -> list[str]:
-        return self.column("SELECT path FROM edges WHERE kind = ? AND name = ?", kind, name)
+    def _column(self, sql: str, *args: object) -> list[Any]:
+        return [row[0] for row in self._rows(sql, *args)]
 
     def state(self, name: str) -> str:
-        return next(iter(self.column("SELECT value FROM state WHERE name = ?", name)), "")
+        return "".join(self._column("SELECT value FROM state WHERE name = ?", name))
 
     @property
     def generation(self) -> str:
         """Differs whenever any content does."""
-        return f"{self.state('epoch')} {self.column('SELECT max(number) FROM changes')[0] or 0}"
+        return f"{self.state('epoch')} {self._column('SELECT max(number) FROM changes')[0] or 0}"
 
     def changed_since(self, generation: str) -> list[str] | None:
         """The files that changed, and the sources whose pages did. None if the catalogue has been rebuilt since."""
         epoch, _, number = generation.partition(" ")
         if epoch != self.state("epoch"):
             return None
-        return self.column("SELECT path FROM changes WHERE number > ?", int(number))
+        return self._column("SELECT path FROM changes WHERE number > ?", int(number))
 
-    def refresh(self, scanner: Scanner, schema: Schema, settings: str, *, watch: bool) -> None:
-        """Reads again each file that has changed, or all of them if the `settings` that they depend on have."""
-        self._began, settled = time.time() - 1, self.state("settings") == settings
-        found: Mapping[str, int | None] | None = scanner.changes() if settled else None
-        whole = found is None
-        if found is None:
-            every = scanner.everything(watch=watch)
-            found = self._differing(every) if settled else every
-        if settled and not found:
-            return
-        try:
-            with self.db as db:
-                db.execute("BEGIN IMMEDIATE")
-                if self.state("settings") != settings:
-                    for table in ("files", "changes", *_BY_PAGE):
-                        db.execute(f"DELETE FROM {table}")
-                    state = {"settings": settings, "epoch": os.urandom(8).hex()}
-                    db.executemany("REPLACE INTO state VALUES (?, ?)", state.items())
-                    found = scanner.everything(watch=watch) if settled else found
-                self._take(found, schema, whole=whole)
-        except BaseException:
-            scanner.close()  # its events are spent, and were not recorded
-            raise
+    def files(self) -> list[str]:
+        return self._column("SELECT path FROM files")
 
-    def _differing(self, every: dict[str, int]) -> Mapping[str, int | None]:
-        known = dict(self.db.execute("SELECT path, stamp FROM files"))
-        found = {path: stamp for path, stamp in every.items() if known.pop(path, 0) != stamp or not stamp}
-        return {**found, **dict.fromkeys(known)}
+    def has_file_in_any_case(self, path: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM files WHERE path = ? COLLATE NOCASE", path))
 
-    def _take(self, found: Mapping[str, int | None], schema: Schema, *, whole: bool) -> None:
-        rows = self.rows(f"SELECT * FROM files WHERE path {AMONG}", json.dumps(list(found)))
-        known = {path: (stamp, old) for path, stamp, old, _ in rows}
-        for path in known:
-            # Another process may have made and recorded the file since our scan.
-            if found[path] is None and (not whole or not (self._root / path).is_file() or self._is_old(path)):
-                self.db.execute("DELETE FROM files WHERE path = ?", (path,))
-                self._forget(path)
-        for path, stamp in found.items():
-            old_stamp, old_hash = known.get(path, (0, ""))
-            if stamp is not None and (not stamp or stamp != old_stamp):
-                self._read(path, stamp, old_hash, schema)
+    def raw_hashes(self) -> dict[str, str]:
+        return dict(self._rows("SELECT path, hash FROM files WHERE raw"))
 
-    def _is_old(self, path: str) -> bool:
-        return (self._root / path).is_symlink() or (self._root / path).stat().st_ctime < self._began
+    def raw_files(self, paths: Sequence[str]) -> list[tuple[str, str, str | None, str | None, str | None]]:
+        """Path and hash of those in raw/, with the state, date and version of the source where there is one."""
+        sql = f"""SELECT files.path, hash, json_extract(json, '$.state'), json_extract(json, '$.date'), version
+            FROM files
+                  LEFT JOIN sources ON sources.raw = files.path WHERE files.raw AND files.path {AMONG}"""
+        return self._rows(sql, json.dumps(list(paths)))
 
-    def _read(self, path: str, stamp: int, old_hash: str, schema: Schema) -> None:
-        try:
-            data = (self._root / path).read_bytes()
-        except OSError:
-            data = b""
-        new_hash, raw = content_hash(data), self._layout.is_source(path)
-        self.db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, stamp, new_hash, raw))
-        if new_hash != old_hash:
-            (self._forget if old_hash else self._note_change)(path)
-            if not raw and not is_journal(path, text := decode(data)):
-                self._add(path, text, schema)
+    def uncompiled(self, *, everything: bool) -> list[str]:
+        """The files in raw/ that are new, changed or queued."""
+        sql = """SELECT path FROM files f WHERE raw AND (?
+                 OR NOT EXISTS (SELECT 1 FROM sources s WHERE s.raw = f.path AND s.version = f.hash))
+                 UNION SELECT raw FROM sources JOIN edges USING (path) WHERE kind = 'state' AND name = 'waiting'
+                 ORDER BY 1"""
+        return self._column(sql, everything)
 
-    def _forget(self, path: str) -> None:
-        self._note_change(path, *self.column("SELECT raw FROM sources WHERE path = ?", path))
-        for source in self.column("SELECT id FROM sources WHERE path = ?", path):
-            self._forget_counts(source)
-        for table in _BY_PAGE:
-            self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    def bookkeeping_files(self) -> list[str]:
+        """The journals and the ledger."""
+        return self._column("SELECT path FROM files WHERE NOT raw AND path NOT IN (SELECT path FROM pages)")
 
-    def _forget_counts(self, source: str) -> None:
-        """A source's standing decides whether its claims are proposals, which supersede nothing."""
-        self.db.executemany("DELETE FROM counts WHERE path = ?", [(path,) for path in self.paths("cites", source)])
+    def pages(self, paths: Iterable[str] | None = None) -> list[PageRow]:
+        """All of them, or those at the paths."""
+        where, args = ("", []) if paths is None else (f"WHERE path {AMONG}", [json.dumps(list(paths))])
+        return [PageRow._make(row) for row in self._rows(f"SELECT * FROM pages {where} ORDER BY path", *args)]
 
-    def _note_change(self, *paths: str) -> None:
-        self.db.executemany("REPLACE INTO changes (path) VALUES (?)", [(_clean(path),) for path in paths])
+    def page(self, path: str) -> PageRow | None:
+        return next(iter(self.pages([path])), None)
 
-    def _add(self, path: str, text: str, schema: Schema) -> None:
-        problem, line = "", 0
-        try:
-            page = self._parse(path, text)
-            edges = set(_edges(page, schema, self._layout))
-        except InvalidFile as error:
-            # Its name and its sources are still needed, or its claims would be taken for deleted.
-            problem, line = error.problem, error.line
-            page = parse_page(path, "".join(re.findall(r"(?m)^# .*\n", text)[:1]))
-            edges = {("cites", label) for label in re.findall(r"(?m)^\[\^([^\]\s]+)\]: ", text)}
-        edited = page.managed and (
-            has_edits(page)
-            or page.book.get("at", path) != path
-            or "unsettled" in page.book
-            or (page.pinned and "guarded" not in page.book)
-        )
-        self.db.execute(
-            "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (path, _clean(page.title), _clean(page.type), page.managed, edited, problem, line),
-        )
-        names = {(e.subject, e.subject) for e in page.evidence if e.subject} | {
-            (e.alias, e.subject) for e in page.evidence if e.subject and e.alias
-        }
-        if source := read_source(page, self._layout.sources):
-            row = (
-                source.id,
-                source.path,
-                source.version,
-                source.origin,
-                source.recorded,
-                json.dumps(source._asdict()),
-                path,
-            )
-            self.db.execute("INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?)", [_clean(cell) for cell in row])
-            edges |= source_edges(source)
-            self._forget_counts(_clean(source.id))
-            self._note_change(source.path, *source.earlier.values())
-        elif "merged" not in page.book and not (page.managed and page.type in ("source", "answer")):
-            renamed = page.book.get("at", "").rpartition("/")[2] != f"{page.stem}.md"
-            own = [page.title, page.book.get("subject", ""), page.stem if renamed else "", *page.aliases]
-            names |= {(_clean(name), "") for name in own if name}
-        self.db.executemany(
-            "INSERT INTO names VALUES (?, ?, ?, ?, ?)",
-            [(schema.key(n), schema.core(n), n, parked, path) for n, parked in names],
-        )
-        self.db.executemany(
-            "INSERT OR IGNORE INTO edges VALUES (?, ?, ?)", [(kind, _clean(name), path) for kind, name in edges]
-        )
+    def pages_ending_in(self, ending: str) -> list[str]:
+        return self._column("SELECT path FROM pages WHERE substr(path, -length(?1)) = ?1", ending)
+
+    def pages_of_type(self, kind: str, limit: int = -1) -> list[str]:
+        """Ours, the last by name first."""
+        return self._column("SELECT path FROM pages WHERE type = ? AND managed ORDER BY path DESC LIMIT ?", kind, limit)
+
+    def lately_fed(self, leaving_out: Sequence[str], limit: int) -> list[str]:
+        """The pages that the latest sources fed, except those of some types."""
+        sql = f"""SELECT edges.path FROM sources JOIN edges ON kind = 'cites' AND name = id
+                  JOIN pages ON pages.path = edges.path WHERE type NOT {AMONG}
+                  GROUP BY 1 ORDER BY max(recorded) DESC LIMIT ?"""
+        return self._column(sql, json.dumps(leaving_out), limit)
+
+    def problems(self) -> list[Finding]:
+        rows = self._rows("SELECT path, line, problem FROM problems")
+        return [Finding(path, line, "unreadable", problem) for path, line, problem in rows]
+
+    def paths(self, kind: str, name: str) -> list[str]:
+        return self._column("SELECT path FROM edges WHERE kind = ? AND name = ?", kind, name)
+
+    def edges(self, kind: str) -> list[tuple[str, str]]:
+        """Name and path."""
+        return self._rows("SELECT name, path FROM edges WHERE kind = ?", kind)
+
+    def names(self, by: str, value: str) -> list[NameRow]:
+        """By "key", "core" or the "start" of the key; or with "unparked" and "", the names of all pages."""
+        sql = "SELECT key, parked, path, title, managed, type FROM names JOIN pages USING (path)"
+        return [NameRow._make(row) for row in self._rows(f"{sql} WHERE {_NAME_FILTERS[by]} ORDER BY path", value)]
+
+    def longest_name(self, first_word: str) -> int:
+        """The most words in the name of a page that starts with this one."""
+        words = "length(key) - length(replace(key, ' ', '')) + 1"
+        return self._column(f"SELECT max({words}) FROM names WHERE {_STARTS_WITH} AND parked = ''", first_word)[0] or 0
+
+    def parking_pages(self) -> list[str]:
+        return self._column("SELECT DISTINCT path FROM names WHERE parked != ''")
+
+    def parked_beside_a_page(self) -> list[tuple[str, str, str]]:
+        """Each subject whose claims wait although it has a page now, with where they wait and that page."""
+        sql = """SELECT a.parked, a.path, min(b.path) FROM names a JOIN names b USING (key)
+                 JOIN pages p ON p.path = b.path WHERE a.parked != '' AND b.parked = '' AND p.managed GROUP BY 1, 2"""
+        return self._rows(sql)
+
+    def mentioned_without_a_page(self, fewest: int) -> list[tuple[str, int, str]]:
+        """The key of each such name, how many pages mention it, and one of them; the most mentioned first."""
+        sql = """SELECT name, count(*), min(path) FROM edges WHERE kind = 'mentions' AND name NOT IN
+                 (SELECT key FROM names WHERE parked = '' UNION SELECT core FROM names WHERE parked = '')
+                 GROUP BY name HAVING count(*) >= ? ORDER BY 2 DESC, 1"""
+        return self._rows(sql, fewest)
+
+    def sources(self, column: str = "", value: str = "") -> list[Source]:
+        """All of them, or those with a given id, raw path, version or origin."""
+        where, args = (f"WHERE {column} = ?", [value]) if column else ("", [])
+        return list(map(_source, self._column(f"SELECT json FROM sources {where} ORDER BY recorded, id", *args)))
+
+    def latest_sources(self, count: int) -> list[Source]:
+        return list(map(_source, self._column("SELECT json FROM sources ORDER BY recorded DESC LIMIT ?", count)))
+
+    def source_count(self) -> int:
+        return int(self._column("SELECT count(*) FROM sources")[0])
+
+    def source_ids(self, kind: str, name: str) -> list[str]:
+        return self._column("SELECT id FROM edges JOIN sources USING (path) WHERE kind = ? AND name = ?", kind, name)
+
+    def last_recorded(self, first: str, last: str) -> str:
+        return self._column("SELECT max(recorded) FROM sources WHERE recorded BETWEEN ? AND ?", first, last)[0] or ""
+
+    def evidence(self, page: str) -> list[str]:
+        """As JSON, in the order in which it came."""
+        return self._column("SELECT json FROM evidence WHERE page = ? ORDER BY recorded, path, rowid", page)
+
+    def page_of_evidence(self, key: str) -> str:
+        return "".join(self._column("SELECT page FROM evidence WHERE key = ? LIMIT 1", key))
+
+    def doubts(self, page: str) -> list[tuple[str, str]]:
+        """The key of each piece of the page's evidence that a doubt links to another, with that other as JSON."""
+        sql = """SELECT own.key, other.json FROM evidence own JOIN doubts ON doubts.key = own.key
+                 JOIN evidence other ON other.key = doubts.other WHERE own.page = ?"""
+        return self._rows(sql, page)
+
+    def moves(self, page: str) -> list[tuple[str, str, str]]:
+        """Origin, target and mark of each line that a person has moved from or to it. A whole page has no mark."""
+        return self._rows("SELECT * FROM moves WHERE ?1 IN (origin, target) ORDER BY 1, 2, 3", page)
+
+    def counts(self) -> list[tuple[str, str | None]]:
+        return self._rows("SELECT path, json FROM pages LEFT JOIN counts USING (path) WHERE managed")
+
+    def keep_counts(self, counts: list[tuple[str, str]], generation: str) -> None:
+        with self.db as db:
+            db.execute("BEGIN IMMEDIATE")
+            if self.generation == generation:  # or another process has seen a change meanwhile
+                db.executemany("REPLACE INTO counts VALUES (?, ?)", counts)
 
 
-def source_edges(source: Source) -> set[tuple[str, str]]:
-    edges = {("named", name) for name in source.names} | {("holds", path) for path in source.earlier.values()}
-    edges |= {("refers", name.lstrip("~")) for name in (*source.replaces, *source.replaced_by)}
-    return edges | {("state", source.state)}
-
-
-def _edges(page: Page, schema: Schema, layout: Layout) -> Iterator[tuple[str, str]]:
-    for e in page.evidence:
-        yield from (("claim", e.claim), ("cites", e.source))
-        if not e.subject:
-            yield from (("mentions", schema.key(name)) for name in find_names(e.text, initial=e.text.count(":") == 0))
-    for block in page.blocks:
-        yield from (("rests", claim) for claim in block.rests if claim not in page.bullets)
-    if page.pinned or page.meta.get("protected_since"):
-        yield "state", "protected"
-    if "unsummarised" in page.book:
-        yield "state", "unsummarised"
-    for link in links_of(page, layout.folder):
-        if link.wikilink or layout.is_page(link.target) or layout.is_page(f"{link.target}.md"):
-            yield "wikilink" if link.wikilink else "link", link.target
+def _source(text: str) -> Source:
+    return Source(**with_tuples(json.loads(text)))

@@ -11,16 +11,13 @@ from wikimem._store.vault import Vault
 
 
 def census(vault: Vault) -> dict[str, Counter[str]]:
-    catalog, found, new = vault.catalog, dict[str, Counter[str]](), []
-    for path, stored in catalog.rows("SELECT path, json FROM pages LEFT JOIN counts USING (path) WHERE managed"):
+    found, new = dict[str, Counter[str]](), []
+    for path, stored in vault.catalog.counts():
         if stored is None:
-            beliefs = vault.beliefs(vault.page(path))
+            beliefs = vault.pages.beliefs(vault.pages.get(path))
             stored = json.dumps({**Counter(claim.status for claim in beliefs.claims), "unsure": len(beliefs.unsure)})
             new.append((path, stored))
         found[path] = Counter(json.loads(stored))
     if new:
-        with catalog.db as db:
-            db.execute("BEGIN IMMEDIATE")
-            if catalog.generation == vault.generation:  # or another process has seen a change meanwhile
-                db.executemany("REPLACE INTO counts VALUES (?, ?)", new)
+        vault.catalog.keep_counts(new, vault.generation)
     return found

@@ -1,14 +1,18 @@
 """The two clocks: what was true at a time, and what the wiki knew at a time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from wikimem._core.errors import InvalidFile
 from wikimem._core.replay import known_at, replay
 from wikimem._core.results import Claim
+from wikimem._core.rules import Rules
 from wikimem._core.text.dates import end_of
 from wikimem._core.values import LIVE, Evidence
 from wikimem._store import history
-from wikimem._store.pages.page import Page, decode, parse_page
+from wikimem._store.pages.page import Page
 from wikimem._store.vault import Vault
 from wikimem._store.views import claim_view, held_on
 
@@ -22,8 +26,10 @@ def claims(
     """With `as_of`, each claim has the status that it had then."""
     now = vault.clock()
     for page, evidence in _evidence(vault, paths, end_of(known)):
-        rules = vault.rules(page)
-        beliefs = replay(evidence, page.title, rules)
+        rules = vault.pages.rules(page)
+        if as_of or known:
+            rules = _then(rules, end_of(as_of), end_of(known))
+        beliefs = replay(evidence, page.subject, rules)
         chosen = list(beliefs.claims)
         if as_of:
             held = {claim.id for claim in held_on(beliefs, as_of)}
@@ -37,26 +43,38 @@ def claims(
         )
 
 
+def _then(rules: Rules, as_of: str, known: str) -> Rules:
+    """Without the doubts and the superseding documents that came later."""
+    doubts = {
+        key: [e for e in others if e.date <= (as_of or "9") and e.recorded <= (known or "9")]
+        for key, others in rules.doubts.items()
+    }
+    return replace(rules, doubts=doubts, lapsed=partial(rules.lapsed, known=known))
+
+
 def _evidence(vault: Vault, paths: list[str] | None, known: str) -> Iterator[tuple[Page, list[Evidence]]]:
-    managed = vault.catalog.column("SELECT path FROM pages WHERE managed ORDER BY path") if paths is None else paths
-    removed = _removed_since(vault, known) if known else {}
-    for path in dict.fromkeys([*managed, *(removed if paths is None else ())]):
-        old, gone = removed.get(path, (None, []))
-        page = vault.page(path) if old is None or (vault.root / path).exists() else old
-        evidence = [*vault.evidence(page), *gone]
+    commit, removed = _removed_since(vault, known) if known else ("", {})
+    for path in dict.fromkeys([*vault.pages.managed(), *removed] if paths is None else paths):
+        gone = removed.get(path, [])
+        is_there = not gone or (vault.root / path).exists()
+        page = vault.pages.get(path) if is_there else history.page_at(vault, commit, path)
+        evidence = [*(vault.pages.evidence(page) if is_there else ()), *gone]
+        if gone:  # evidence from format 1 has no verdicts
+            judged = vault.language.judged(evidence, {e.key for e in gone if not e.reader}, page.subject, vault.schema)
+            evidence = list({e.key: e for e in (*evidence, *judged)}.values())
         yield page, known_at(evidence, known) if known else evidence
 
 
-def _removed_since(vault: Vault, known: str) -> dict[str, tuple[Page | None, list[Evidence]]]:
+def _removed_since(vault: Vault, known: str) -> tuple[str, dict[str, list[Evidence]]]:
+    """The commit of that time, and by page the evidence that it had and the wiki has no more."""
     if not any(d.what in _REMOVALS and d.at > known for d in vault.decisions):
-        return {}
-    commit = vault.git.ask("rev-list", "-1", f"--before={known[:19]} +0000", "HEAD")
-    old, present = [], set[str]()
-    for path in history.changed_paths(vault, commit, "HEAD") if commit else ():
-        if vault.layout.is_page(path):
-            try:
-                old.append(parse_page(path, decode(vault.git.show(commit, path) or b"")))
-                present.update(key for e in vault.page(path).evidence for key in (e.key, e.claim))
-            except InvalidFile:
-                continue
-    return {page.path: (page, gone) for page in old if (gone := [e for e in page.evidence if e.key not in present])}
+        return "", {}
+    commit, old = vault.git.ask("rev-list", "-1", f"--before={known[:19]} +0000", "HEAD"), dict[str, list[Evidence]]()
+    changed, present = history.changed_paths(vault, commit, "HEAD") if commit else [], set[str]()
+    for path in changed:
+        for page, e in history.evidence_at(vault, commit, path):
+            old.setdefault(page, []).append(e)
+    for page in {*old, *filter(vault.layout.is_page, changed)}:
+        with suppress(InvalidFile):
+            present.update(key for e in vault.pages.get(page).evidence for key in (e.key, e.claim))
+    return commit, {page: gone for page, pieces in old.items() if (gone := [e for e in pieces if e.key not in present])}

@@ -129,7 +129,7 @@ class Git:
     def prefix(self) -> str:
         return "" if (self.root / ".git").exists() else self.ask("rev-parse", "--show-prefix")
 
-    def merge_text(self, base: bytes, ours: bytes, theirs: bytes, *, union: bool = False) -> tuple[bytes, bool]:
+    def merge_text(self, base: bytes, ours: bytes, theirs: bytes, *, with_base: bool = False) -> tuple[bytes, bool]:
         """A three-way merge by lines, and whether it was clean."""
         with tempfile.TemporaryDirectory() as folder:
             paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
@@ -137,6 +137,6 @@ class Git:
                 path.write_bytes(data)
             labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
             status, out, _ = self.attempt(
-                "merge-file", "-p", *(["--union"] if union else []), *labels, *map(str, paths)
+                "merge-file", "-p", *(["--diff3"] if with_base else []), *labels, *map(str, paths)
             )
         return out, status == 0

@@ -24,21 +24,24 @@ class Wikilinks:
 
     def target(self, page: str, name: str) -> str:
         """By its path, or else by its title or an alias."""
-        sql = "SELECT min(path) FROM names WHERE key = ? AND parked = ''"
-        return self.by_path(page, name) or self._vault.catalog.column(sql, self._vault.schema.key(name))[0] or ""
+        named = (row.path for row in self._vault.catalog.names("key", self._vault.schema.key(name)) if not row.parked)
+        return self.by_path(page, name) or next(named, "")
 
 
 def link_graph(vault: Vault, planned: Mapping[str, Iterable[Link] | None] | None = None) -> Graph:
     """`planned` gives the links of pages that are about to be written, or None for those about to go."""
     planned = planned or {}
-    paths = {*vault.catalog.column("SELECT path FROM pages"), *planned}
+    paths = {*(row.path for row in vault.catalog.pages()), *planned}
     links: dict[str, set[str]] = {
         path: set() for path in paths if vault.layout.is_article(path) and planned.get(path, ()) is not None
     }
     wikilinks = Wikilinks(vault, paths)
-    stored = vault.catalog.rows("SELECT kind = 'wikilink', name, path FROM edges WHERE kind IN ('link', 'wikilink')")
+    stored = [(kind == "wikilink", *edge) for kind in ("link", "wikilink") for edge in vault.catalog.edges(kind)]
     new = [(link.wikilink, link.target, path) for path, own in planned.items() for link in own or ()]
     for wikilink, name, path in [*(row for row in stored if row[2] not in planned), *new]:
         if path in links:
             links[path].add(wikilinks.target(path, name) if wikilink else name if name in paths else f"{name}.md")
+    # That a page was split says nothing of how much rests on it.
+    for whole, part in vault.catalog.edges("part_of"):
+        links.get(part, set()).discard(wikilinks.target(part, whole))
     return Graph(links)

@@ -4,9 +4,14 @@ import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from wikimem._core.errors import InvalidFile
 from wikimem._core.results import Commit
-from wikimem._core.values import content_hash
+from wikimem._core.values import Evidence, content_hash
 from wikimem._store.git import Git
+from wikimem._store.pages.ledger import read_ledger
+from wikimem._store.pages.page import Page, decode
+from wikimem._store.pages.parsing import parse_page
+from wikimem._store.pages.record import read_record
 from wikimem._store.vault import Vault
 from wikimem._store.writer import OPERATION, SCOPE
 
@@ -52,7 +57,9 @@ def changed_paths(vault: Vault, before: str, after: str) -> list[str]:
     out = vault.git.run(
         "diff", "--name-only", "--no-renames", "--relative", "-z", before, after, "--", *layout.pathspecs
     )
-    return [path for path in out.split("\0") if layout.is_page(path) or layout.is_source(path)]
+    return [
+        path for path in out.split("\0") if layout.is_page(path) or layout.is_source(path) or layout.is_ledger(path)
+    ]
 
 
 def earlier_bytes(git: Git, path: str, version: str) -> bytes | None:
@@ -73,3 +80,23 @@ def patches(vault: Vault, entry: Entry) -> Iterator[tuple[str, list[str]]]:
         sides = (vault.git.show(entry.parents[0], path) if entry.parents else None, vault.git.show(commit, path))
         old, new = ((side or b"").decode(errors="replace").splitlines() for side in sides)
         yield path, list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]
+
+
+def evidence_at(vault: Vault, commit: str, path: str) -> list[tuple[str, Evidence]]:
+    """The evidence that a file had in a commit, each piece with its page. In format 1 a page held its own."""
+    text, layout = decode(vault.git.show(commit, path) or b""), vault.layout
+    try:
+        if layout.is_page(path):
+            return [(path, e) for e in parse_page(path, text).evidence]
+        if layout.is_ledger(path) and not layout.recorded_page(path):
+            return [(layout.pages + page, e) for page, e in read_ledger(path, text).rows.values()]
+    except InvalidFile:
+        pass
+    return []
+
+
+def page_at(vault: Vault, commit: str, path: str) -> Page:
+    """Its text and state, without its evidence."""
+    record_path = vault.layout.record_of(path)
+    text, record = (decode(vault.git.show(commit, file) or b"") for file in (path, record_path))
+    return parse_page(path, text, read_record(record_path, record) if record else None)

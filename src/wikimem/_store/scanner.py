@@ -33,6 +33,8 @@ class Scanner:
         self._inotify = None
 
     def _counts(self, path: str) -> bool:
+        if self._layout.is_ledger(path):
+            return True
         ours = self._layout.is_source(path) or self._layout.is_page(path)
         return ours and (path.isascii() or path.isprintable()) and not self._ignored(path)
 
@@ -42,10 +44,10 @@ class Scanner:
         self._scanned = time.monotonic()
         if watch and not self._inotify and sys.platform == "linux":
             self._start()
-        for top in (layout.pages, layout.raw):
+        for top in (layout.ledger, layout.raw):
             for folder in ("", *(top[: i + 1] for i, char in enumerate(top) if char == "/")):
                 self._enter(folder)  # to see `top` itself come or go
-        for top in (layout.pages, layout.raw) if layout.pages else ("",):
+        for top in (layout.ledger, *((layout.pages, layout.raw) if layout.pages else ("",))):
             for path, entry in files.walk(str(self._root / top), top, self._enter):
                 if self._counts(path):
                     try:
@@ -64,7 +66,7 @@ class Scanner:
         if time.monotonic() - self._scanned > _TRUSTED_SECONDS:
             return None
         for event in events:
-            if event.name and files.is_hidden(event.name):
+            if event.name and files.is_hidden(event.name) and event.name != ".ledger":
                 continue
             if event.mask & (flags.ISDIR | flags.Q_OVERFLOW | flags.IGNORED) or event.wd not in self._folders:
                 return None

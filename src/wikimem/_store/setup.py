@@ -11,7 +11,7 @@ from wikimem._core.values import ChangeSet
 from wikimem._store import files
 from wikimem._store.git import Git, find_git_dir
 from wikimem._store.pages.journals import write_index
-from wikimem._store.vault import find_layout
+from wikimem._store.settings import find_layout
 from wikimem._store.writer import Writer
 
 
@@ -63,7 +63,7 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
     optional = {".gitignore": b".wikimem/\n", **_git_files(root, layout)}
     writes = {path: data for path, data in (wanted | optional).items() if not (root / path).exists()}
     config = files.read(root / _config.FILE)
-    if set_model and config and (new := _config.with_model(config.decode(), model).encode()) != config:
+    if set_model and config and (new := _config.with_setting(config.decode(), "model", model).encode()) != config:
         writes[_config.FILE] = new
     untracked = tuple(path for path in wanted if path not in writes and not git.ask("ls-files", "--", path))
     writer = Writer(git, layout)

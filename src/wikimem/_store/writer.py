@@ -134,10 +134,14 @@ class Writer:
         """Commits every page that people have changed, under their name."""
         with self.locked():
             edited = self.uncommitted_pages()
-            if edited:
-                self.check_ready()
-                self._commit_hand_edits(edited, now)
+            self.commit_pages(edited, now)
         return edited
+
+    def commit_pages(self, edited: list[str], now: str) -> None:
+        """Call it under `locked`."""
+        if edited:
+            self.check_ready()
+            self._commit_hand_edits(edited, now)
 
     def commit_to_branch(self, changes: ChangeSet, branch: str, description: str, now: str) -> str:
         """Commits on a new branch, and leaves the working tree and the index alone."""
@@ -165,7 +169,7 @@ class Writer:
 
     def diff(self, changes: ChangeSet) -> str:
         parts: list[str] = []
-        for path, data in sorted(changes.writes.items()):
+        for path, data in sorted(item for item in changes.writes.items() if not item[0].startswith(self.layout.ledger)):
             sides = (files.read(self._root / path), data)
             old, new = (split_lines((side or b"").decode(errors="replace")) for side in sides)
             names = ["/dev/null" if side is None else f"{mark}/{path}" for mark, side in zip("ab", sides, strict=True)]

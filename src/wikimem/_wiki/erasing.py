@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 
 from wikimem._core.errors import NotFound, UsageError, WikimemError
 from wikimem._core.results import Erasure
-from wikimem._core.values import Source
+from wikimem._core.values import ChangeSet, Source
 from wikimem._jobs.erase.removal import mentions, plan_removal
 from wikimem._jobs.erase.scrubbing import plan_rewrite
 from wikimem._jobs.erase.target import Target, of_scope, of_source
@@ -28,6 +28,9 @@ def erase(session: Session, name: str | None, yes: bool) -> Erasure:
         rewriting.check_rewritable(vault.git)
         if yes:
             record_edits(vault)
+            with vault.writer.locked():
+                vault.before_commit(ChangeSet("erase", "", {}, {}))
+            vault.refresh()
         history = History(vault.git)
         target = of_source(vault, history, _source(vault, history, name)) if name else of_scope(vault.layout)
         result = _preview(vault, history, target, yes)
@@ -74,7 +77,7 @@ def _preview(vault: Vault, history: History, target: Target, erased: bool) -> Er
     removed = _present(vault, target) | {path for path, data in changes.writes.items() if data is None}
     claims = len({e.claim for e in evidence}) if target.sources else len(list(clocks.claims(vault, everything=True)))
     commits = sum(any(target.takes(path) for path, _ in changed) for _, changed in history.commits.values())
-    pages = sorted(changes.writes.keys() - removed)
+    pages = sorted(filter(vault.layout.is_page, changes.writes.keys() - removed))
     still = mentions(vault, target, changes, evidence)
     return Erasure(erased, sorted(removed), pages, claims, commits, still, vault.git.ask("remote").split())
 
@@ -88,7 +91,7 @@ def finish_erasure(session: Session) -> None:
     if not (data := files.read(pending)):
         return
     target = Target.loads(data)
-    with closing(Vault(session.vault.root, session.vault.clock, target.scope)) as vault:
+    with closing(session.vault.in_scope(target.scope)) as vault:
         _remove(vault, target)
         with vault.writer.locked(), closing(vault.git):
             if not pending.exists():  # another process has finished it

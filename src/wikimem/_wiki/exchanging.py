@@ -10,7 +10,6 @@ from wikimem._jobs.exchange import archive, listings
 from wikimem._jobs.exchange.restoring import restore
 from wikimem._jobs.exchange.unpacking import Archive, is_archive, read_archive
 from wikimem._jobs.ingest.arrivals import from_paths
-from wikimem._jobs.ingest.run import Ingestion
 from wikimem._sources import decode_source, is_plain
 from wikimem._store.draft import Draft, finish
 from wikimem._store.vault import Vault
@@ -54,7 +53,7 @@ def import_file(session: Session, path: Path, secrets: str, dry_run: bool) -> In
         if not arrival.is_converted or arrival.document.header.get("kind") != "memories":
             problem = "it is no export of wikimem, Mem0, Letta or the MCP memory server."
             raise InvalidFile(arrival.label, 1, problem, hint="`wikimem ingest` takes other files.")
-        run = Ingestion(vault, None, options, session.progress)
+        run = session.ingestion(options, None)
         return ingesting.ingest(run, [arrival], ingesting.Delivery(dry_run=dry_run))
 
 
@@ -69,7 +68,7 @@ def _restore(vault: Vault, found: Archive, secrets: str, dry_run: bool) -> Inges
     def plan() -> ChangeSet:
         draft = Draft(vault)
         report.sources = restore(draft, found)
-        return finish(draft, "import", f"Import the claims of {len(draft.sources)} sources")
+        return finish(draft, "import", f"Import the claims of {len(draft.sources.changed)} sources")
 
     if not dry_run:
         record_edits(vault)

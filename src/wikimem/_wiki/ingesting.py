@@ -52,9 +52,9 @@ def ingest_named(
             found.append(from_text(vault, data, (options.date or vault.clock())[:10]))
         elif not named:
             found = unsettled(vault, everything=options.recompile)
-        if model := session.model():
-            model.budget = max_tokens
-        report = ingest(Ingestion(vault, model, options, session.progress), found, how)
+        if cast := session.cast():
+            cast.model.budget = max_tokens
+        report = ingest(session.ingestion(options, cast), found, how)
         if report.commits:
             vault.refresh()
             session.searcher.update()
@@ -69,13 +69,13 @@ def remember(session: Session, text: str, fields: dict[str, str], options: Optio
         arrival = from_text(
             vault, note_text(text, {"date": options.date, **fields}), (options.date or vault.clock())[:10]
         )
-        run = Ingestion(vault, None if fields else session.model(), options, session.progress)
+        run = session.ingestion(options, None if fields else session.cast())
         return ingest(run, [arrival], Delivery(dry_run=dry_run))
 
 
 def correct(session: Session, id: str, text: str, value: str | None, *, dry_run: bool) -> IngestReport:
     def find(vault: Vault) -> Belief:
-        if found := Draft(vault).claim(id):
+        if found := Draft(vault).pages.claim(id):
             return found[1]
         raise NotFound(f"There is no claim {id!r}.", hint="A search gives each claim's id.")
 
@@ -90,7 +90,7 @@ def correct(session: Session, id: str, text: str, value: str | None, *, dry_run:
 
 
 def ingest(run: Ingestion, arrivals: Sequence[Arrival], how: Delivery) -> IngestReport:
-    vault, model = run.vault, run.model
+    vault = run.vault
     review, estimate, dry_run = how.review, how.estimate, how.dry_run
     report = run.report
     if not (estimate or dry_run) and (commit := record_edits(vault)):
@@ -104,8 +104,8 @@ def ingest(run: Ingestion, arrivals: Sequence[Arrival], how: Delivery) -> Ingest
             vault.writer.check_ready()  # before a model is paid for
     for batch in run.batches(together=review or dry_run):
         if review and not dry_run:
-            _propose(vault, run, batch)
-        elif batch or model:
+            _propose(vault, run, batch if not report.stopped else [])
+        else:
             change = vault.apply(partial(run.plan, batch), dry_run=dry_run)
             report.commits += [change.commit] if change.commit else []
             report.diff = change.diff
@@ -123,13 +123,15 @@ def _propose(vault: Vault, run: Ingestion, batch: list[Job]) -> None:
     for job in batch:
         job.arrival = replace(job.arrival, named=True)
     with vault.writer.locked():
+        vault.before_commit(ChangeSet("ingest", "", {}, {}))
         vault.refresh(locked=True)
         draft = Draft(vault, run.report.model)
         entered = run.fill(draft, batch)
+        run.complete(draft)
         what = entered[0].report.source if len(entered) == 1 else f"{len(entered)} sources"
         changes: ChangeSet = finish(draft, "ingest", f"Ingest {what}")
         if changes.writes:
-            run.report.branch, run.report.description = branch, describe(run.effects, draft.source)
+            run.report.branch, run.report.description = branch, describe(run.effects, draft.sources.get)
             vault.writer.commit_to_branch(changes, branch, run.report.description, vault.clock())
     for job in entered:
         job.report.status = "proposed" if job.report.status in ("compiled", "revised") else job.report.status

@@ -16,17 +16,17 @@ from wikimem._store.views import claim_view
 
 
 def page(vault: Vault, name: str) -> Page:
-    path = vault.layout.index if name in ("index", vault.layout.index) else vault.find_page(name)
+    path = vault.layout.index if name in ("index", vault.layout.index) else vault.pages.find(name)
     data = vault.read(path) or b""
-    title = vault.catalog.column("SELECT title FROM pages WHERE path = ?", path)
-    return Page(path, title[0] if title else "Index", data.decode("utf-8", "replace"))
+    row = vault.catalog.page(path)
+    return Page(path, row.title if row else "Index", data.decode("utf-8", "replace"))
 
 
 def claims(vaults: list[Vault], name: str | None, everything: bool, as_of: str, known: str) -> list[Claim]:
     found, missing = list[Claim](), list[NotFound]()
     for vault in reversed(vaults):
         try:
-            paths = [vault.find_page(name)] if name else None
+            paths = vault.pages.with_parts(vault.pages.find(name)) if name else None
         except NotFound as error:
             missing.append(error)
         else:
@@ -38,15 +38,17 @@ def claims(vaults: list[Vault], name: str | None, everything: bool, as_of: str, 
 
 def why(vault: Vault, target: str) -> Why:
     draft = Draft(vault)
-    for path in vault.catalog.column("SELECT path FROM pages WHERE edited"):
-        draft.sheet(path)  # a correction has its id before it is recorded
-    if found := draft.claim(target):
-        sheet, claim = found
-        rules, beliefs = draft.rules(sheet), draft.beliefs(sheet).claims
-        views = {c.id: claim_view(vault, sheet.page, c, rules, draft.now) for c in beliefs}
-        commits = history.entries(vault, f"-S{claim.id}", paths=(sheet.path,))
+    for path in vault.pages.edited():
+        draft.pages.get(path)  # a correction has its id before it is recorded
+    if found := draft.pages.claim(target):
+        page_draft, claim = found
+        rules, beliefs = draft.pages.rules(page_draft), draft.pages.beliefs(page_draft).claims
+        views = {c.id: claim_view(vault, page_draft.stored, c, rules, draft.now) for c in beliefs}
+        commits = history.entries(
+            vault, f"-S{claim.id}", paths=(page_draft.path, vault.layout.ledger_of(claim.evidence[0].source))
+        )
         return Why(
-            page=sheet.path,
+            page=page_draft.path,
             claim=views[claim.id],
             confidence=confidence(claim, rules, draft.now),
             replaced=[views[c.id] for c in beliefs if c.superseded_by == claim.id],
@@ -57,16 +59,16 @@ def why(vault: Vault, target: str) -> Why:
             dependants=vault.catalog.paths("rests", claim.id),
         )
     try:
-        path = vault.find_page(target)
+        path = vault.pages.find(target)
     except NotFound as error:
         raise (
             error
             if "could be" in str(error)
             else NotFound(f"There is no claim or page {target!r}.", hint="`wikimem claims` lists the ids.")
         ) from None
-    page = vault.page(path)
-    rules = vault.rules(page)
-    sources = list(dict.fromkeys(vault.source(e.source).path for e in page.evidence))
+    page = vault.pages.get(path)
+    rules = vault.pages.rules(page)
+    sources = list(dict.fromkeys(vault.sources.get(e.source).path for e in page.evidence))
     commits = history.entries(vault, "-1", paths=(path,))
     graph = link_graph(vault)
     return Why(
@@ -101,7 +103,7 @@ def waiting(vault: Vault) -> list[str]:
     draft, found = Draft(vault), []
     for arrival in unsettled(vault):
         try:
-            known = vault.sources("raw", arrival.label) or vault.catalog.paths("holds", arrival.label)
+            known = vault.sources.all("raw", arrival.label) or vault.catalog.paths("holds", arrival.label)
             # Converting takes long, and could only show that the file is empty.
             if (arrival.is_converted and not known) or place(draft, arrival, Options()).source:
                 found.append(arrival.label)
@@ -113,20 +115,20 @@ def waiting(vault: Vault) -> list[str]:
 
 def status(vault: Vault, model: str) -> Status:
     counts = census(vault).values()
-    sources = vault.catalog.column("SELECT count(*) FROM sources")[0]
+    sources = vault.catalog.source_count()
     return Status(
         root=str(vault.root),
         model=model,
-        pages=vault.catalog.column("SELECT count(*) FROM pages")[0] - sources,
+        pages=len(vault.catalog.pages()) - sources,
         sources=sources,
         claims={name: sum(page[name] for page in counts) for name in ("current", "disputed", "superseded", "rejected")},
         waiting=waiting(vault),
         edited=sorted(
             {
-                *vault.catalog.column("SELECT path FROM pages WHERE edited"),
+                *vault.pages.edited(),
                 *vault.writer.uncommitted_pages(),
             }
         ),
-        to_review=sum(1 for _ in queue.items(Draft(vault))) + len(branches.open_branches(vault)),
-        problems=vault.problems(),
+        to_review=len(queue.items(Draft(vault))) + len(branches.open_branches(vault)),
+        problems=vault.pages.problems(),
     )

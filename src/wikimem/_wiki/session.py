@@ -10,15 +10,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from wikimem._core.config import FILE, check_model
+from wikimem._core.config import FILE, FORMAT, check_model
 from wikimem._core.errors import GitError, NotFound, StalePlan, UsageError
 from wikimem._core.layout import check_scope
 from wikimem._core.results import Progress
 from wikimem._core.text.dates import moment, parse_when
 
 if TYPE_CHECKING:
-    from wikimem._models import Model
+    from wikimem._core.values import ChangeSet
+    from wikimem._jobs.ingest.placing import Options
+    from wikimem._jobs.ingest.run import Ingestion
     from wikimem._search.searcher import Searcher
+    from wikimem._stages.cast import Cast
     from wikimem._store.vault import Vault
 
 T = TypeVar("T")
@@ -52,15 +55,16 @@ class Session:
         agent: str | None,
         progress: Callable[[Progress], None] | None,
     ) -> None:
+        from wikimem._stages.builtin import English
         from wikimem._store.vault import Vault
 
         if scope == "":
             raise UsageError("The scope is empty.", hint="Name one, such as user/alice, or leave it out.")
         # The one to write to comes first.
-        self.vaults = [Vault(root, clock, check_scope(scope), agent_name(agent or ""))] if scope else []
-        self.vaults.append(Vault(root, clock, "", agent_name(agent or "")))
+        self.vaults = [Vault(root, clock, English(), check_scope(scope), agent_name(agent or ""))] if scope else []
+        self.vaults.append(Vault(root, clock, English(), "", agent_name(agent or "")))
         self.vault, self.progress = self.vaults[0], progress or (lambda _: None)
-        self.vault.before_planning = partial(_restore_overwritten, self.vault)
+        self.vault.before_commit = partial(_migrate_before, self.vault)
         self._model = check_model(given) if (given := model or os.environ.get("WIKIMEM_MODEL")) else ""
         self._turn, self._checked = threading.RLock(), ""
         self.read_only = False
@@ -69,11 +73,30 @@ class Session:
     def model_spec(self) -> str:
         return self._model or self.vault.config.model
 
-    def model(self, *, answering: bool = False) -> "Model | None":
-        from wikimem._models import open_model
+    def cast(self, *, answering: bool = False) -> "Cast | None":
+        """None for builtin."""
+        vault, config = self.vault, self.vault.config
+        if (spec := self._model or (answering and config.answer_model) or config.model) == "builtin":
+            return None
+        from wikimem._models import Model
+        from wikimem._stages.cast import Cast
+        from wikimem._store.settings import read_prompts
 
-        config = self.vault.config
-        return open_model(self._model or (answering and config.answer_model) or config.model, config, self.vault.cache)
+        def announce(exam: str) -> None:
+            self.progress(Progress("examining", 0, 1, f"{spec} for the role {exam}, once for all wikis"))
+
+        return Cast(Model(spec, config, vault.cache), vault.schema, read_prompts(vault.root), announce)
+
+    def ingestion(self, options: "Options", cast: "Cast | None") -> "Ingestion":
+        from wikimem._jobs.ingest.run import Ingestion
+
+        if cast is None:
+            return Ingestion(self.vault, options, self.progress)
+        from wikimem._jobs.ingest.with_model import ModelIngestion
+        from wikimem._jobs.nearest import Finder
+
+        finder = Finder(self.searcher, self.vault.config.embedding_model != "none")
+        return ModelIngestion(self.vault, options, self.progress, cast, finder)
 
     @cached_property
     def searcher(self) -> "Searcher":
@@ -100,7 +123,7 @@ class Session:
                 vault.refresh(again=writing)
             if self._checked != self.vault.generation and not self.read_only:
                 with suppress(GitError, StalePlan):
-                    _restore_overwritten(self.vault, locked=False)
+                    _settle(self.vault)
                 self._checked = self.vault.generation
             yield self.vault
 
@@ -128,10 +151,17 @@ class Session:
             vault.usage.record(clock(), own, question if vault is self.vault else "")
 
 
-def _restore_overwritten(vault: "Vault", *, locked: bool = True) -> None:
-    from wikimem._store import recent
+def _settle(vault: "Vault") -> None:
+    """Writes again the pages that a merge, or a save from an old buffer, has left out of step with the ledger."""
+    if vault.catalog.paths("state", "unsettled"):
+        from wikimem._wiki.correcting import record_edits
 
-    if any(recent.overwrites(vault.catalog)):
-        from wikimem._wiki.correcting import restore_overwritten
+        record_edits(vault)
 
-        restore_overwritten(vault, locked=locked)
+
+def _migrate_before(vault: "Vault", changes: "ChangeSet") -> bool:
+    if vault.config.format >= FORMAT:
+        return False
+    from wikimem._store.migration import migrate_before
+
+    return migrate_before(vault, changes)

@@ -14,7 +14,6 @@ from watchdog.observers.polling import PollingObserver
 from wikimem._core.errors import UsageError, WikimemError, explained
 from wikimem._jobs.ingest.arrivals import unsettled
 from wikimem._jobs.ingest.placing import Options
-from wikimem._jobs.ingest.run import Ingestion
 from wikimem._jobs.ingest.tally import counted
 from wikimem._store.vault import Vault
 from wikimem._wiki.correcting import record_edits
@@ -95,7 +94,7 @@ class _Watcher:
         ready = [a for a in stamps if a.file and self._tried.get(a.file) != stamps[a] and self._is_still(a.file)]
         if not ready:
             return None
-        run = Ingestion(vault, session.model(), Options(), session.progress)
+        run = session.ingestion(Options(), session.cast())
         report = ingest(run, ready, Delivery())
         cut_short = {job.report.source for job in run.jobs if report.stopped}
         for arrival, source in zip(ready, report.sources, strict=True):

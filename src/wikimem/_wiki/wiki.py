@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from wikimem._core.config import FILE, check_model
 from wikimem._core.errors import UsageError
@@ -25,6 +25,7 @@ from wikimem._core.results import (
     Progress,
     ReviewItem,
     Status,
+    Task,
     Why,
 )
 from wikimem._core.text.dates import parse_when
@@ -198,11 +199,17 @@ class Wiki:
         known_at: When = None,
         save: bool = False,
         on_text: Callable[[str], None] | None = None,
+        history: Sequence[tuple[str, str]] = (),
     ) -> Answer:
-        """An answer with checked citations. Its `answer` is None if the wiki does not know."""
+        """An answer with checked citations. Its `answer` is None if the wiki does not know.
+
+        For a follow-up question, `history` has the earlier questions with their answers.
+        """
         from wikimem._wiki.asking import ask
 
-        return ask(self._session, question, _when(as_of, "as-of"), _when(known_at, "known-at"), save, on_text)
+        return ask(
+            self._session, question, tuple(history), _when(as_of, "as-of"), _when(known_at, "known-at"), save, on_text
+        )
 
     def context(self, question: str = "", *, tokens: int = 1500) -> Context:
         """What to know at the start of a conversation, dated and cited, within a budget of tokens."""
@@ -255,7 +262,19 @@ class Wiki:
 
         session = self._session
         with session.fresh() as vault:
-            return list(doctor(vault, session.model(), session.model(answering=True), session.searcher))
+            return list(doctor(vault, session.cast(), session.cast(answering=True), session.searcher))
+
+    def tasks(self, *, clear: bool = False) -> list[Task]:
+        """What runs with the model "agent" are waiting for. `clear` drops those tasks."""
+        from wikimem._wiki.tasks import open_tasks
+
+        return open_tasks(self._session, clear=clear)
+
+    def reply(self, replies: Mapping[str, Any]) -> list[Task]:
+        """Takes replies to tasks, by id, and returns the tasks that are still open."""
+        from wikimem._wiki.tasks import reply
+
+        return reply(self._session, replies)
 
     def consolidate(self, *, no_model: bool = False, dry_run: bool = False) -> Consolidation:
         """One pass of upkeep, in at most one commit. With `no_model`, sources that need an LLM go on waiting."""
@@ -278,7 +297,7 @@ class Wiki:
 
     def lint(self, *, fix: bool = False, dry_run: bool = False) -> LintReport:
         """Findings with file and line. `fix` rewrites only lines that wikimem generates."""
-        from wikimem._wiki.upkeep import lint
+        from wikimem._wiki.linting import lint
 
         return lint(self._session, fix=fix, dry_run=dry_run)
 

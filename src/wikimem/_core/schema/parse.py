@@ -79,7 +79,7 @@ def _page_type(row: _Row) -> PageType:
         raise row.refuse(f"{life!r} is not a half-life.", "Write it as `90 days`, `2 years` or `never`.")
     days = int(span[1]) * _SPAN_DAYS[span[2] or "day"] if span else None
     policy = row.choice("policy", ("supersede", "attribute"))
-    return PageType(row.cells["type"].lower(), folder, days, policy, row.items("words"))
+    return PageType(row.cells["type"].lower(), folder, days, policy, row.items("words"), row.items("sections"))
 
 
 def _attribute(row: _Row, types: list[PageType]) -> Attribute:
@@ -107,7 +107,8 @@ def _guidance(lines: list[str]) -> str:
     return re.sub(r"\n{2,}", "\n", re.sub(r"(?m)^#.*$|<!--[\s\S]*?-->", "", kept)).strip()
 
 
-def parse_schema(text: str) -> Schema:
+def parse_schema(text: str, vocabulary: str = "") -> Schema:
+    """`vocabulary` has the tables of words and cues that the text may leave out."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     rows = list(_rows(lines))
     seen = set()
@@ -120,12 +121,31 @@ def parse_schema(text: str) -> Schema:
     if not types:
         hint = "Add a table with the columns Type, Folder, Half-life and Policy."
         raise InvalidFile(FILE, 1, "there is no table of page types.", hint=hint)
-    words: dict[str, tuple[str, ...]] = dict.fromkeys(_WORD_LISTS, ())
-    words |= {row.choice("list", _WORD_LISTS): row.items("words") for row in rows if row.table == "list"}
+    usual = list(_rows(vocabulary.split("\n")))
     trust = {
         f"raw/{(row.cells['folder'].strip('/') + '/').removeprefix('raw/')}": row.choice("trust", TRUST_LEVELS)
         for row in rows
         if row.table == "folder"
     }
-    attributes = tuple(_attribute(row, types) for row in rows if row.table == "attribute")
-    return Schema(_guidance(lines), tuple(types), attributes, trust, words)
+    cues = {row.cells["attribute"]: row.cells["cues"] for row in usual if row.table == "attribute"}
+    attributes = tuple(_attribute(_with_cues(row, cues), types) for row in rows if row.table == "attribute")
+    return Schema(_guidance(lines), tuple(types), attributes, trust, _words(rows, usual))
+
+
+def _with_cues(row: _Row, usual: dict[str, str]) -> _Row:
+    """The cues of a choice are its values, so they do not suit an attribute of that name and another kind."""
+    cues = usual.get(row.cells["attribute"].lower(), "")
+    suits = ("X" in cues) != (row.cells.get("kind", "").lower() == "choice")
+    return row if row.cells.get("cues") or not suits else _Row(row.table, row.line, row.cells | {"cues": cues})
+
+
+def _words(rows: list[_Row], usual: list[_Row]) -> dict[str, tuple[str, ...]]:
+    """A table of some lists adds to the usual words. One that has every list takes their place."""
+    own, others = (
+        {r.choice("list", _WORD_LISTS): r.items("words") for r in side if r.table == "list"} for side in (rows, usual)
+    )
+    return (
+        own
+        if len(own) == len(_WORD_LISTS)
+        else {name: (*others.get(name, ()), *own.get(name, ())) for name in _WORD_LISTS}
+    )

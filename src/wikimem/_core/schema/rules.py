@@ -17,6 +17,7 @@ class PageType:
     half_life: int | None = None  # days
     policy: str = "supersede"
     words: tuple[str, ...] = ()
+    sections: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,6 +107,21 @@ def relative_date(text: str, today: str) -> str:
     return f"{year:04}-{1 if unit == 'year' else month + 1:02}-01"
 
 
+def backs_day(text: str, day: str, written: str) -> bool:
+    """Whether a text that was written on one day names another, earlier `day`, which a model has read from it."""
+    try:
+        wanted = date.fromisoformat(day)
+    except ValueError:
+        return False
+    if day != str(wanted) or day >= written[:10]:
+        return False
+    named = (m for m in find_dates(text) if (m.month, m.day or 1) == (wanted.month, wanted.day))
+    in_a_year = days_between(day, written) <= 366
+    return relative_date(text, written) == day or any(
+        m.year == wanted.year or (not m.year and in_a_year) for m in named
+    )
+
+
 def spelled(day: str) -> str:
     """Such as 9 June 2026."""
     when = date.fromisoformat(day[:10])

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from wikimem._core.text.dates import MONTHS, WEEKDAYS
-from wikimem._core.text.words import STOP, stem, words
+from wikimem._core.text.words import STOP, capitalised, squeeze, stem, words
 from wikimem._core.values import digest
 
 _PART = r"(?:[A-ZÀ-ÞĀ-Ž]|[a-z][A-Z])(?:[\w&+#]|[.\-](?=\w)|['’](?!s\b|m\b|ve\b|ll\b|re\b|d\b|t\b)(?=\w))*"
@@ -72,3 +72,9 @@ def slug(name: str, limit: int = 60) -> str:
     spelled = re.sub(r"(?<=\w)#", " sharp ", spelled)
     text = "-".join(words(spelled))[:limit].strip("-") or digest(name)
     return f"{text}-page" if _RESERVED.fullmatch(text) else text
+
+
+def tidy_name(name: str) -> str:
+    """As a page's title."""
+    name = re.sub(r"^(?:the|an?|our) +(?=\S)|['’]s$", "", squeeze(re.sub(r"[`*]|^[\W_]+(?=\w)", "", name)), flags=re.I)
+    return capitalised(name.strip(" ,:;-–—/|").rstrip("."))[:120]

@@ -92,3 +92,12 @@ def any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
         rests.setdefault(re.escape(phrase[:1].lower()), []).append(re.escape(phrase[1:]))
     choices = "|".join(f"{first}(?:{'|'.join(own)})" for first, own in rests.items())
     return re.compile(rf"(?<![\w-])(?:{choices})(?![\w-])" if phrases else r"(?!)", re.I)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_words(names: list[str]) -> str:
+    """Such as "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

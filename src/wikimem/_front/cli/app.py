@@ -11,7 +11,7 @@ from wikimem._front.cli.output import ProgressLine
 from wikimem._wiki import Wiki
 
 _GROUPS = {
-    "Add": ("init", "ingest", "remember", "import"),
+    "Add": ("init", "ingest", "remember", "import", "tasks"),
     "Look up": ("ask", "search", "claims", "why", "context", "serve"),
     "Correct": ("review", "retract", "merge", "undo", "erase"),
     "Keep in order": ("consolidate", "lint", "watch", "log", "status", "doctor"),
@@ -44,7 +44,9 @@ app = typer.Typer(
 
 Scope = Annotated[str | None, typer.Option("--scope", metavar="KIND/NAME", help="Work in a scope, such as user/alice.")]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="The agent to name in commits.")]
-ModelSpec = Annotated[str | None, typer.Option("--model", metavar="SPEC", help="builtin, ollama:NAME or openai:NAME.")]
+ModelSpec = Annotated[
+    str | None, typer.Option("--model", metavar="SPEC", help="builtin, agent, ollama:NAME or openai:NAME.")
+]
 Secrets = Annotated[str, typer.Option(metavar="POLICY", help="For a source with a key in it: refuse, redact or allow.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff, and change nothing.")]

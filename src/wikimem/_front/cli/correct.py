@@ -7,8 +7,9 @@ import typer
 
 from wikimem._core.errors import UsageError, WikimemError
 from wikimem._core.results import Erasure, ReviewItem
+from wikimem._core.text.words import plural
 from wikimem._front.cli.app import DryRun, Json, Scope, app, examples, open_wiki
-from wikimem._front.cli.output import plural, say, say_change, say_claim, say_json, say_quotes
+from wikimem._front.cli.output import say, say_change, say_claim, say_json, say_quotes
 from wikimem._wiki import Wiki
 
 

@@ -11,10 +11,12 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from wikimem._core.results import Change, Citation, Claim, Progress
+from wikimem._core.text.words import plural
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33"}
 _STATUS_STYLES = {"disputed": "yellow", "superseded": "dim", "rejected": "red"}
+_MODEL_STAGES = ("examining", "extracting", "judging", "writing", "editing")
 _QUIET_SECONDS, _PIPE_SECONDS = 0.5, 10.0
 
 
@@ -35,10 +37,6 @@ def note(text: str) -> None:
 
 def say_json(result: object) -> None:
     say(json.dumps(result, indent=2, default=dataclasses.asdict))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def shorten(text: str, width: int) -> str:
@@ -64,6 +62,12 @@ def say_claim(claim: Claim, indent: str = "  ") -> None:
         f"{indent}{claim.id}  {claim.text}  ({status}{period}, confidence {claim.confidence:.2f})",
         _STATUS_STYLES.get(claim.status, ""),
     )
+    say_doubts(claim.doubts, indent + "  ")
+
+
+def say_doubts(doubts: Iterable[Citation], indent: str) -> None:
+    for newer in doubts:
+        say(f'{indent}May be out of date: "{shorten(newer.quote, 200)}" ({newer.date}, {place(newer)})', "yellow")
 
 
 def say_change(change: Change, as_json: bool) -> None:
@@ -97,7 +101,7 @@ class ProgressLine:
         now, terminal = time.monotonic(), sys.stderr.isatty()
         if progress.stage != self._stage:
             self._stage, self._began, self._first, self._last = progress.stage, now, progress.done, 0.0
-        slow = progress.stage in ("extracting", "summarising") or progress.total > 200 and progress.stage == "embedding"
+        slow = progress.stage in _MODEL_STAGES or progress.total > 200 and progress.stage == "embedding"
         if (not slow and now - self._began < _QUIET_SECONDS) or (
             self._last and now - self._last < (0.1 if terminal else _PIPE_SECONDS)
         ):
@@ -106,7 +110,7 @@ class ProgressLine:
         if progress.done > self._first and now - self._began > _QUIET_SECONDS:
             seconds = (now - self._began) / (progress.done - self._first) * (progress.total - progress.done)
             left = f", about {seconds / 60:.0f} min left" if seconds > 90 else f", about {seconds:.0f} s left"
-        count = f"{progress.done + 1:,} of {progress.total:,}"
+        count = f"{progress.done + 1:,} of {progress.total:,}" if progress.total > 1 else ""
         line = f"{progress.stage.capitalize()} {count}{left}  {progress.detail}".strip()
         _write(
             sys.stderr,

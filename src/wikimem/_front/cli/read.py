@@ -1,13 +1,15 @@
 """The commands that look things up: ask, search, claims, why and context."""
 
+import sys
 from itertools import groupby
 from typing import Annotated
 
 import typer
 
-from wikimem._core.results import Why
+from wikimem._core.results import Answer, Why
+from wikimem._core.text.words import plural
 from wikimem._front.cli.app import AsOf, Json, KnownAt, ModelSpec, Scope, app, examples, open_wiki
-from wikimem._front.cli.output import note, place, plural, say, say_claim, say_json, say_quotes, shorten
+from wikimem._front.cli.output import note, place, say, say_claim, say_doubts, say_json, say_quotes, shorten
 
 
 @app.command(epilog=examples('ask "Who leads Atlas?"', 'ask "Who leads Atlas?" --as-of 2026-04-01'))
@@ -21,22 +23,40 @@ def ask(
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
-    """Answer with citations, or say that the wiki does not know."""
-    on_text = None if as_json else lambda text: say(text, end="")
-    answer = open_wiki(context, scope, model=model).ask(
-        question, as_of=as_of, known_at=known_at, save=save, on_text=on_text
-    )
-    if as_json:
-        say_json(answer)
-    elif answer.answer is None:
+    """Answer with citations, or say that the wiki does not know.
+
+    On a terminal, a model then takes follow-up questions.
+    """
+    wiki, history = open_wiki(context, scope, model=model), list[tuple[str, str]]()
+    while True:
+        answer = wiki.ask(question, as_of=as_of, known_at=known_at, save=save and not history, history=history)
+        say_json(answer) if as_json else _say_answer(answer)
+        history.append((question, answer.answer or ""))
+        goes_on = (
+            not as_json and answer.model not in ("builtin", "agent") and sys.stdin.isatty() and sys.stdout.isatty()
+        )
+        if goes_on:
+            say("\nFollow-up (Enter to end): ", "bold", end="")
+        if not goes_on or not (question := sys.stdin.readline().strip()):
+            return
+
+
+def _say_answer(answer: Answer) -> None:
+    if answer.answer is None:
         say("The wiki does not know: that is not in the wiki.")
-    else:
-        say("\n")
-        say_quotes(answer.evidence)
-        if answer.saved:
-            note(f"Saved as {answer.saved}.")
-        if answer.model == "builtin":
-            note("Quoted by builtin, which calls no LLM.")
+        return
+    numbers, text, at = {citation: n for n, citation in enumerate(answer.evidence, 1)}, answer.answer, 0
+    for sentence in answer.sentences:
+        end = text.index(sentence.text, at) + len(sentence.text)
+        say(f"{text[at:end]} {''.join(f'[{numbers[citation]}]' for citation in sentence.evidence)}", end="")
+        at = end
+    say("\n")
+    for citation, number in numbers.items():
+        say_quotes([citation], f"  [{number}] ")
+    if answer.saved:
+        note(f"Saved as {answer.saved}.")
+    if answer.model == "builtin":
+        note("Quoted by builtin, which calls no LLM.")
 
 
 @app.command(epilog=examples('search "launch date" -n 5', "search INV-2041 --mode keyword --json"))
@@ -66,6 +86,7 @@ def search(
         marks = [hit.kind, *([hit.status] if hit.status != "current" else []), *([hit.date] if hit.date else [])]
         say(f"{hit.title} ({', '.join(marks)})", "bold")
         say(f"  {shorten(hit.text, 320)}")
+        say_doubts(hit.doubts, "  ")
         places = [hit.page] * (hit.kind == "claim") + [place(citation) for citation in hit.evidence[:3]]
         say(f"  {'  '.join(dict.fromkeys(places))}", "dim")
     if not hits:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from wikimem._core.results import Change, Finding
+from wikimem._core.text.words import plural
 from wikimem._front.cli.app import DryRun, Json, ModelSpec, Scope, app, examples, open_wiki
-from wikimem._front.cli.output import note, plural, say, say_change, say_json
+from wikimem._front.cli.output import note, say, say_change, say_json
 
 _LISTED = 40
 
@@ -76,7 +77,7 @@ def doctor(context: typer.Context, model: ModelSpec = None, scope: Scope = None,
 @app.command(epilog=examples("consolidate --dry-run", "consolidate --no-model --report report.md"))
 def consolidate(
     context: typer.Context,
-    no_model: Annotated[bool, typer.Option("--no-model", help="Call no LLM: skip summaries and judged pairs.")] = False,
+    no_model: Annotated[bool, typer.Option("--no-model", help="Call no LLM: do only what needs none.")] = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the report as markdown.")] = False,
     report_file: Annotated[
         Path | None, typer.Option("--report", metavar="FILE", help="Also write the markdown report here.")
@@ -162,7 +163,7 @@ def _annotation(finding: Finding, root: Path) -> str:
 @app.command(hidden=True)
 def merge_driver(base: Path, ours: Path, theirs: Path, path: Path) -> None:
     """Called by git to merge a page."""
-    from wikimem._wiki import upkeep
+    from wikimem._wiki import linting
     from wikimem._wiki.session import clock
 
-    raise typer.Exit(0 if upkeep.merge_driver(base, ours, theirs, path, clock) else 1)
+    raise typer.Exit(0 if linting.merge_driver(base, ours, theirs, path, clock) else 1)

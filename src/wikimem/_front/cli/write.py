@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from wikimem._core.results import IngestReport, SourceReport
+from wikimem._core.text.words import plural
 from wikimem._front.cli.app import Agent, Date, DryRun, Json, ModelSpec, Scope, Secrets, app, examples, open_wiki
-from wikimem._front.cli.output import note, plural, say, say_json, shorten
+from wikimem._front.cli.output import note, say, say_json, shorten
 from wikimem._wiki import Wiki
 
 _LISTED = 40
@@ -130,7 +131,7 @@ def _report(report: IngestReport, as_json: bool) -> None:
         s.reason if s.source in s.reason or s.reason == report.stopped else f"{s.source}: {s.reason}" for s in failed
     ]
     for reason in dict.fromkeys(filter(None, [*reasons, report.stopped])):
-        note(reason if "budget" in reason and not failed else f"Error: {reason}")
+        note(reason if reason == report.stopped and not failed and report.sources else f"Error: {reason}")
     if failed or report.stopped:
         raise typer.Exit(1)
 
@@ -149,7 +150,7 @@ def _summary(report: IngestReport) -> None:
     for source in listed[:_LISTED]:
         parts = [_counts([source])] if source.status in ("compiled", "revised", "proposed") else []
         parts += [f"{source.tokens_in:,} tokens in, {source.tokens_out:,} out"] if source.tokens_in else []
-        parts += [source.reason] if source.reason and source.status != "failed" else []
+        parts += [source.reason] if source.reason not in ("", report.stopped) and source.status != "failed" else []
         say(
             f"{source.status:9} {source.source}{': ' if parts else ''}{'; '.join(parts)}",
             "red" if source.status == "failed" else "",
@@ -161,6 +162,8 @@ def _summary(report: IngestReport) -> None:
         say(f"{plural(len(sources), 'source')}: {statuses}." if sources else "Nothing is new or changed in raw/.")
     if pages := sorted({page for source in sources for page in source.pages}):
         say(f"Claims: {_counts(sources)}; on {', '.join(pages) if len(pages) <= 4 else plural(len(pages), 'page')}.")
+    for remark in report.notes:
+        say(remark, "yellow")
     if report.undated:
         names = ", ".join(report.undated[:10]) + (" and more" if len(report.undated) > 10 else "")
         say(f"Undated, so they supersede nothing: {names}. `ingest FILE --date D` dates one.", "yellow")

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from wikimem._core.results import Action
-from wikimem._jobs.answer.answering import answer
-from wikimem._jobs.answer.evidence import Note, gather
+from wikimem._jobs.answer.evidence import gather
 from wikimem._search.question import read_question
 from wikimem._search.searcher import Searcher
+from wikimem._stages.builtin.quoting import BuiltinAnswerer
+from wikimem._stages.protocols import Inquiry, Note
 from wikimem._store.vault import Vault
 
 
@@ -18,9 +20,10 @@ def audit(vault: Vault, searcher: Searcher, protected: list[str], questions: Ite
     for text in asked:
         question = read_question(text, vault.clock())
         notes = gather(searcher, question, "", "", mode="keyword")
-        full = answer(question, notes, vault.schema, None).answer
+        answer = partial(BuiltinAnswerer(vault.schema).answer, Inquiry(text, vault.clock()))
+        full = [sentence.text for sentence in answer(notes).sentences]
         for page in {note.page for note in notes}.intersection(protected) if full else ():
-            needed[page] += answer(question, _without(notes, page), vault.schema, None).answer != full
+            needed[page] += [sentence.text for sentence in answer(_without(notes, page)).sentences] != full
     if not asked:
         return [Action("not audited", "", "no question has been saved or asked here")] if protected else []
     return [

@@ -6,11 +6,12 @@ from itertools import chain, zip_longest
 from wikimem._core.errors import UsageError
 from wikimem._core.results import Citation, Claim, Context
 from wikimem._core.text.words import content
-from wikimem._jobs.answer.evidence import Note, gather
+from wikimem._jobs.answer.evidence import doubting, gather
 from wikimem._models import estimate_tokens
 from wikimem._search.corpus import Corpus
 from wikimem._search.question import read_question
 from wikimem._search.searcher import Searcher
+from wikimem._stages.protocols import Note
 from wikimem._store import clocks
 from wikimem._store.vault import Vault
 
@@ -54,8 +55,10 @@ def _text(sections: dict[str, list[Note]]) -> str:
 def _line(note: Note) -> str:
     cited, text = note.citations[0], note.text if len(note.text) <= _LONGEST else note.text[:_LONGEST] + "…"
     about = "" if content(note.subject) <= content(text) or note.speaker else f"{note.subject}: "
+    doubt = "".join(f" May be out of date: “{newer.text[:_LONGEST]}” ({newer.date})" for newer in note.doubts[:1])
     marks = [note.date or "undated", "proposed" * note.maybe, note.status * (note.status != "current")]
-    return f"- {about}{text} ({', '.join(filter(None, [*marks, f'{cited.source}:{cited.start_line}', note.claim]))})\n"
+    origin = ", ".join(filter(None, [*marks, f"{cited.source}:{cited.start_line}", note.claim]))
+    return f"- {about}{text} ({origin}){doubt}\n"
 
 
 def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
@@ -65,33 +68,23 @@ def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
     found = gather(searcher, question, "", "") if text.strip() else []
     sections: dict[str, list[Note]] = {name: [] for name in _SECTIONS}
     for note in (n for n in found if n.cosine >= _NEAR or content(f"{n.subject} {n.text}") & content(text)):
-        types = corpus.shelf_of(note.page).vault.catalog.column("SELECT type FROM pages WHERE path = ?", note.page)
-        sections[_BY_TYPE.get("".join(types), _RELEVANT)].append(note)
+        row = corpus.shelf_of(note.page).vault.catalog.page(note.page)
+        sections[_BY_TYPE.get(row.type if row else "", _RELEVANT)].append(note)
     for vault in vaults:
-        pinned = [path for path in vault.catalog.paths("state", "protected") if vault.page(path).pinned]
+        pinned = [path for path in vault.catalog.paths("state", "protected") if vault.pages.get(path).pinned]
         sections[_PINNED] += _claims(vault, pinned)
         sections[_PINNED] += _writing(corpus, pinned)
         named = [note.page for note in found if note.claim and vault.schema.stems(note.subject) <= content(text)]
-        own = vault.catalog.column(
-            "SELECT path FROM names WHERE key IN (?, 'user') AND parked = ''",
-            vault.schema.key(vault.layout.scope.partition("/")[2]),
-        )
-        lately = [] if text.strip() else _lately_fed(vault)
+        keys = (vault.schema.key(vault.layout.scope.partition("/")[2]), "user")
+        own = [row.path for key in keys for row in vault.catalog.names("key", key) if not row.parked]
+        lately = [] if text.strip() else vault.catalog.lately_fed(list(_BY_TYPE), _RECENT_PAGES)
         paths = [path for path in dict.fromkeys([*named, *own, *lately]) if vault.layout.is_page(path)]
         sections[_FACTS] += _claims(vault, paths)
         for kind, name in _BY_TYPE.items():
-            recent = "SELECT path FROM pages WHERE type = ? AND managed ORDER BY path DESC LIMIT ?"
-            for note in _claims(vault, vault.catalog.column(recent, kind, _RECENT_PAGES)):
+            for note in _claims(vault, vault.catalog.pages_of_type(kind, _RECENT_PAGES)):
                 if not text.strip() or content(note.text) & content(text):
                     sections[_PROCEDURES if vault.schema.says("lessons", note.text) else name].append(note)
     return sections
-
-
-def _lately_fed(vault: Vault) -> list[str]:
-    sql = """SELECT edges.path FROM sources JOIN edges ON kind = 'cites' AND name = id
-             JOIN pages ON pages.path = edges.path WHERE type NOT IN ('episode', 'procedure', 'convention')
-             GROUP BY 1 ORDER BY max(recorded) DESC LIMIT ?"""
-    return vault.catalog.column(sql, _RECENT_PAGES)
 
 
 def _claims(vault: Vault, paths: list[str]) -> Iterator[Note]:
@@ -99,8 +92,17 @@ def _claims(vault: Vault, paths: list[str]) -> Iterator[Note]:
     for path in paths:
         claims: Iterable[Claim] = sorted(clocks.claims(vault, [path]), key=lambda c: c.valid_from, reverse=True)
         for c in sorted(claims, key=lambda c: c.attribute is None):
-            cited = tuple(reversed(c.evidence))
-            yield Note(c.subject, c.text, cited, c.valid_from, status=c.status, claim=c.id, maybe=c.kind == "maybe")
+            cited, doubts = tuple(reversed(c.evidence)), doubting(dict(zip(c.doubted_by, c.doubts, strict=True)))
+            yield Note(
+                c.subject,
+                c.text,
+                cited,
+                c.valid_from,
+                status=c.status,
+                claim=c.id,
+                maybe=c.kind == "maybe",
+                doubts=doubts,
+            )
 
 
 def _writing(corpus: Corpus, paths: list[str]) -> Iterator[Note]:

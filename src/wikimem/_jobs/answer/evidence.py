@@ -1,7 +1,9 @@
 """Gathering what may answer a question, with all that no longer holds taken out."""
 
+import json
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from wikimem._core.results import Citation, Claim
 from wikimem._core.text.dates import end_of
@@ -12,30 +14,12 @@ from wikimem._search.question import Question
 from wikimem._search.searcher import Searcher
 from wikimem._search.selection import Filters, Match
 from wikimem._sources import decode_source
+from wikimem._stages.protocols import Note
 from wikimem._store import clocks
 from wikimem._store.pages.journals import held
 from wikimem._store.vault import Vault
 
 _HITS = 16
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    """One piece of evidence, in the words that a model or a reader is shown."""
-
-    subject: str
-    text: str
-    citations: tuple[Citation, ...]
-    date: str = ""
-    until: str = ""
-    status: str = "current"
-    claim: str = ""
-    attribute: str = ""
-    speaker: str = ""
-    maybe: bool = False
-    cosine: float = 0.0
-    page: str = ""
-    rivals: tuple["Note", ...] = ()
 
 
 def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode: str = "hybrid") -> list[Note]:
@@ -71,21 +55,23 @@ def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode:
             or unit.date <= asked_about < unit.until
         ):
             rivals = [corpus.claim(id) for id in unit.successor.split(",")] if match.status == "disputed" else []
-            notes.append(replace(_of_claim(match), rivals=tuple(_of_claim(Match(r, 0, r.status)) for r in rivals if r)))
-    return [note for note in notes if _stands(vault, note)]
+            notes.append(
+                replace(claim_note(match), rivals=tuple(claim_note(Match(r, 0, r.status)) for r in rivals if r))
+            )
+    return [note for note in notes if stands(vault, note)]
 
 
 def _has_predecessor(matches: list[Match], match: Match) -> bool:
     return any(other.unit.successor == match.unit.claim for other in matches)
 
 
-def _of_claim(match: Match) -> Note:
+def claim_note(match: Match) -> Note:
     unit = match.unit
     attribute = re.search(r"(?m)^attribute:(.*)", unit.facets)
     return Note(
         unit.title,
         unit.text,
-        tuple(match.evidence),
+        (*match.evidence, *(Citation(*row) for row in json.loads(unit.more_quotes))),
         unit.date[:10],
         unit.until[:10],
         match.status,
@@ -95,13 +81,18 @@ def _of_claim(match: Match) -> Note:
         maybe="\nmaybe" in unit.facets,
         cosine=match.cosine,
         page=unit.file,
+        doubts=doubting(match.doubts),
     )
+
+
+def doubting(doubts: Mapping[str, Citation]) -> tuple[Note, ...]:
+    return tuple(Note("", cited.quote, (cited,), cited.date or "", claim=id) for id, cited in doubts.items())
 
 
 def _of_passage(vault: Vault, match: Match, deleted: set[str]) -> list[Note]:
     """A passage is cut where a sentence of it has been superseded, rejected or deleted."""
     unit = match.unit
-    source = next(iter(vault.sources("raw", unit.source)), None)
+    source = next(iter(vault.sources.all("raw", unit.source)), None)
     gone = list(match.stale)
     if deleted and source:
         bare = (re.sub(r"^(?:#+ .*? )?(?:[-*+] )?", "", s) for s in re.split(r"(?<=[.!?])\s+| (?=[-*+] )", unit.text))
@@ -117,6 +108,7 @@ def _of_passage(vault: Vault, match: Match, deleted: set[str]) -> list[Note]:
             speaker=unit.speaker,
             cosine=match.cosine,
             page=unit.file,
+            doubts=doubting(match.doubts),
         )
         for piece in pieces
         if len(content(piece)) > 1 or not gone
@@ -139,6 +131,7 @@ def _as_known(vault: Vault, question: Question, matches: list[Match], as_of: str
             claim.id,
             claim.attribute or "",
             maybe=claim.kind == "maybe",
+            doubts=doubting(dict(zip(claim.doubted_by, claim.doubts, strict=True))),
         )
 
     claims = {
@@ -152,7 +145,7 @@ def _as_known(vault: Vault, question: Question, matches: list[Match], as_of: str
     return sorted(notes, key=lambda n: -len(wanted & content(f"{n.subject} {n.text}")))[:_HITS]
 
 
-def _stands(vault: Vault, note: Note) -> bool:
+def stands(vault: Vault, note: Note) -> bool:
     """Whether one of its quotes is in the file that it cites. One from a lost earlier version cannot be checked."""
     return bool(note.until) or any(is_in_source(vault, citation) for citation in note.citations)
 

@@ -15,26 +15,22 @@ def answer_path(layout: Layout, question: str) -> str:
 
 def plan_saving(draft: Draft, question: str, answer: Answer) -> ChangeSet:
     path = answer_path(draft.layout, question)
-    sheet = (
-        draft.sheet(path).touch() if (draft.vault.root / path).exists() else draft.new_sheet(question, "answer", path)
+    page_draft = (
+        draft.pages.get(path).touch()
+        if (draft.vault.root / path).exists()
+        else draft.pages.new(question, "answer", path)
     )
-    sheet.book["question"] = question
-    used = [found for id in answer.claims if (found := draft.claim(id))]
+    page_draft.state["question"] = question
+    used = [found for id in answer.claims if (found := draft.pages.claim(id))]
     # An answer about the past rests on claims that are no longer current, and is not out of date for that.
-    sheet.book["used"] = ",".join(f"{claim.id}:{claim.status}" for _, claim in used)
-    lines = [
-        Line(
-            escape(answer.answer or "") + (f" (as of {answer.as_of})" if answer.as_of else ""),
-            tuple(c.id for _, c in used),
-        )
+    page_draft.state["used"] = ",".join(f"{claim.id}:{claim.status}" for _, claim in used)
+    said = escape(answer.answer or "") + (f" (as of {answer.as_of})" if answer.as_of else "")
+    page_draft.lines["answer"] = [Line(said, tuple(claim.id for _, claim in used))]
+    homes = dict.fromkeys(link(home.title, path, home.path) for home, _ in used)
+    quotes = (f"{link(c.source, path, c.source)}, line {c.start_line}: {code_span(c.quote)}" for c in answer.evidence)
+    page_draft.lines["fed"] = [
+        *(Line(f"See {home}", lead="- ") for home in homes),
+        *(Line(quote, lead="- ") for quote in quotes),
     ]
-    lines += [
-        Line(f"- Claim {link(claim.id, path, home.path, claim.id)} on {link(home.title, path, home.path)}")
-        for home, claim in used
-    ]
-    lines += [
-        Line(f"- {link(c.source, path, c.source)}, line {c.start_line}: {code_span(c.quote)}") for c in answer.evidence
-    ]
-    sheet.prose["answer"] = lines
-    draft.log.append(f"**Saved** {link('an answer', draft.layout.log, path)}.")
+    draft.journal.log.append(f"**Saved** {link('an answer', draft.layout.log, path)}.")
     return finish(draft, "answer", f"Save an answer as {path}")

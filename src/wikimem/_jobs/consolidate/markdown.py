@@ -29,6 +29,7 @@ def sections(report: Consolidation) -> list[tuple[str, list[Action]]]:
         ("Changed", changed),
         ("Held", report.held),
         ("Needs a person", report.needs_person),
+        ("Open questions", report.questions),
         ("Audit", report.audit),
     ]
     return [(heading, actions) for heading, actions in found if actions]

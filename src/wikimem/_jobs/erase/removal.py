@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from wikimem._core.text.words import squeeze
 from wikimem._core.values import ChangeSet, Evidence
-from wikimem._jobs.erase.scrubbing import is_tainted_answer, scrub_journal, without_tainted_prose
+from wikimem._jobs.erase.scrubbing import is_tainted_answer, scrub_journal
 from wikimem._jobs.erase.target import Target, derived
 from wikimem._store import files
-from wikimem._store.draft import Draft, Sheet, finish
+from wikimem._store.draft import Draft, PageDraft, finish
 from wikimem._store.pages.journals import is_journal
 from wikimem._store.pages.page import decode, encode
 from wikimem._store.vault import Vault
@@ -21,39 +21,43 @@ def plan_removal(draft: Draft, target: Target, tracked: list[str]) -> tuple[Chan
     draft.files |= {path: None for path in tracked if target.takes(path) and (vault.root / path).exists()}
     if not target.sources:
         return ChangeSet("erase", "Erase a scope", draft.files, {}), removed
-    sheets = list(dict.fromkeys(sheet for id in sorted(target.sources) for sheet in draft.having("cites", id)))
-    for error in draft.blocked.values():
+    page_drafts = list(
+        dict.fromkeys(page_draft for id in sorted(target.sources) for page_draft in draft.pages.having("cites", id))
+    )
+    for error in draft.pages.blocked.values():
         raise error
-    for source in filter(None, map(vault.known_source, target.sources)):
-        sheets.append(draft.put_source(source._replace(state="retracted")))
-    for sheet in dict.fromkeys(sheets):
-        removed += (pieces := derived(sheet.evidence.values(), target))
-        sheet.remove(pieces)
-        sheet.book.pop("basis", None)
-        if target.takes(sheet.path):
-            _park_elsewhere(draft, sheet)
-    for sheet in dict.fromkeys([*sheets, *(s for id in target.claims for s in draft.having("rests", id))]):
-        sheet.touch().page = without_tainted_prose(sheet.page, target)
-    for path in vault.catalog.column("SELECT path FROM pages WHERE type = 'answer'"):
-        draft.files |= {path: None} if path in tracked and is_tainted_answer(vault.page(path), target) else {}
+    for source in filter(None, map(vault.sources.known, target.sources)):
+        page_drafts.append(draft.put_source(source._replace(state="retracted")))
+    for page_draft in dict.fromkeys(page_drafts):
+        removed += (pieces := derived(page_draft.evidence.values(), target))
+        page_draft.remove(pieces)
+        if target.takes(page_draft.path):
+            _park_elsewhere(draft, page_draft)
+    for page_draft in dict.fromkeys(
+        [*page_drafts, *(s for id in target.claims for s in draft.pages.having("rests", id))]
+    ):
+        page_draft.touch()
+    for path in (path for path in vault.catalog.pages_of_type("answer") if path in tracked):
+        if is_tainted_answer(path, vault.pages.get(path).text, target):
+            draft.files |= {file: None for file in (path, vault.layout.record_of(path)) if file in tracked}
     for path in list(draft.files):
-        for linking in draft.having("link", path):
+        for linking in draft.pages.having("link", path):
             linking.touch().dead_links.add(path)
     if draft.files or removed:
-        draft.log.append("**Erased** a source.")
+        draft.journal.log.append("**Erased** a source.")
         draft.reindex = True
     return _with_clean_journals(vault, finish(draft, "erase", "Erase a source"), target), removed
 
 
-def _park_elsewhere(draft: Draft, sheet: Sheet) -> None:
+def _park_elsewhere(draft: Draft, page_draft: PageDraft) -> None:
     """Other sources' claims may be waiting on this source's page for a page of their own."""
-    homes: dict[str, Sheet] = {}
-    for e in sorted(sheet.evidence.values(), key=lambda e: not draft.source(e.source).page):
+    homes: dict[str, PageDraft] = {}
+    for e in sorted(page_draft.evidence.values(), key=lambda e: not draft.sources.get(e.source).page):
         if e.subject not in homes:
-            page = draft.source(e.source).page
-            homes[e.subject] = draft.sheet(page) if page else draft.new_sheet(e.subject, draft.schema.type("").name)
-        draft.add(homes[e.subject], e)
-    sheet.remove(sheet.evidence.values())
+            page = draft.sources.get(e.source).page
+            homes[e.subject] = draft.pages.get(page) if page else draft.pages.new(e.subject, draft.schema.type("").name)
+        draft.pages.add(homes[e.subject], e)
+    page_draft.remove(page_draft.evidence.values())
 
 
 def _with_clean_journals(vault: Vault, changes: ChangeSet, target: Target) -> ChangeSet:

@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from wikimem._core.errors import InvalidFile
-from wikimem._core.values import content_hash
-from wikimem._jobs.erase.target import Target, derived
-from wikimem._store.draft import Draft, Sheet
-from wikimem._store.draft.render import is_spent, render
+from wikimem._core.frontmatter import list_of, patch_front, read_front, split_front
+from wikimem._core.values import content_hash, digest
+from wikimem._jobs.erase.target import Target
+from wikimem._store.format1.scrubbing import without_evidence
 from wikimem._store.pages.journals import is_journal
-from wikimem._store.pages.links import link_path, link_targets
-from wikimem._store.pages.page import Page, decode, encode, parse_page, split_lines
+from wikimem._store.pages.links import link_path, link_targets, without_links
+from wikimem._store.pages.page import MARK, Block, decode, encode, split_lines
+from wikimem._store.pages.record import read_record, write_record
+from wikimem._store.pages.segments import segments
 from wikimem._store.rewriting import History, Rewrite
 from wikimem._store.vault import Vault
 from wikimem._store.writer import OPERATION, SCOPE
@@ -26,14 +29,20 @@ def _names(path: str, text: str, target: Target) -> bool:
     return named or any(target.takes(link_path(path, link)) for link in link_targets(text))
 
 
-def is_tainted_answer(page: Page, target: Target) -> bool:
-    return "question" in page.book and _names(page.path, page.text, target)
+def is_tainted_answer(path: str, text: str, target: Target) -> bool:
+    is_answer = re.search(r"(?m)^type: answer\b", split_front(text)[0])
+    return bool(is_answer) and (
+        _names(path, text, target) or any(_is_tainted(mark, target) for mark in MARK.findall(text))
+    )
 
 
-def without_tainted_prose(page: Page, target: Target) -> Page:
-    """A claim that another source backs stays. Prose about it may have the erased words, so it loses its support."""
-    blocks = (b if target.claims.isdisjoint(b.rests) else b._replace(rests=("erased",)) for b in page.blocks)
-    return replace(page, blocks=tuple(blocks))
+def _is_tainted(mark: str, target: Target) -> bool:
+    return mark in _marks(frozenset(target.claims), len(mark))
+
+
+@lru_cache(maxsize=8)
+def _marks(claims: frozenset[str], size: int) -> set[str]:
+    return {digest(claim, size=size) for claim in claims}
 
 
 def scrub_journal(path: str, text: str, target: Target) -> str:
@@ -43,10 +52,11 @@ def scrub_journal(path: str, text: str, target: Target) -> str:
         return target.takes(link_path(path, link))
 
     lines = []
-    for line in split_lines(text):
+    # A formatter may have wrapped an entry.
+    for line in re.split(r"(?<=\n)(?![ \t]+\S)", text):
         about = next(iter(link_targets(line)), "")
         decided = "<!-- decision " in line and not target.keys.isdisjoint(_TOKEN.findall(line))
-        if not (is_gone(about) or (decided and "what=correct" in line)):
+        if not (is_gone(about) or (decided and "what=delete" not in line)):
             lines.append(scrub_names(_LINK.sub(lambda m: "an erased page" if is_gone(m[1]) else m[0], line), target))
     return "".join(lines)
 
@@ -66,14 +76,19 @@ def plan_rewrite(vault: Vault, history: History, target: Target) -> Rewrite:
         is_copy = target.versions and layout.is_source(path) and content_hash(history.read(blob)) in target.versions
         if target.takes(path) or is_copy:
             blobs[path, blob] = None
-    pages = [pair for pair in past if layout.is_page(pair[0]) and pair not in blobs] if target.sources else []
+    pages = (
+        [pair for pair in past if (layout.is_page(pair[0]) or layout.is_ledger(pair[0])) and pair not in blobs]
+        if target.sources
+        else []
+    )
     # First the pages that had nothing else, because their names have to go from the others.
     for _ in range(2):
         for path, blob in (pair for pair in pages if blobs.get(pair, b"") is not None):
             if (new := _scrub(vault, path, old := decode(history.read(blob)), target)) != old:
                 blobs[path, blob] = None if new is None else encode(new)
         living = {path for path, blob in history.blobs if blobs.get((path, blob), b"") is not None}
-        target = replace(target, files=target.files | {path for path, _ in blobs} - living)
+        gone = {path for path, _ in blobs} - living
+        target = replace(target, files=target.files | gone | set(map(layout.record_of, filter(layout.is_page, gone))))
     messages = {}
     for commit, (message, changed) in history.commits.items():
         if "Wikimem-" in message or message.endswith(" by hand\n"):
@@ -93,21 +108,71 @@ def plan_rewrite(vault: Vault, history: History, target: Target) -> Rewrite:
 
 
 def _scrub(vault: Vault, path: str, text: str, target: Target) -> str | None:
+    """An earlier version of a page or of a file of the ledger. None if nothing is left of it."""
+    if target.takes(path):
+        return None
     if is_journal(path, text):
         return scrub_journal(path, text, target)
-    if "<!-- " not in text or not _names(path, text, target):
-        return text
     try:
-        page = parse_page(path, text)
+        if vault.layout.recorded_page(path):
+            return _scrub_record(path, text, target)
+        if vault.layout.is_ledger(path):
+            return "".join(line for line in split_lines(text) if line[8:16] not in target.keys)
+        return (
+            None if is_tainted_answer(path, text, target) else _scrub_page(path, text, target, exists=vault.holds(path))
+        )
     except InvalidFile:
-        return "".join(line for line in split_lines(text) if not _names(path, line, target))
-    if not page.managed:
+        tainted = (
+            line
+            for line in split_lines(text)
+            if _names(path, line, target) or any(_is_tainted(m, target) for m in MARK.findall(line))
+        )
+        return "".join(line for doomed in [set(tainted)] for line in split_lines(text) if line not in doomed)
+
+
+def _scrub_record(path: str, text: str, target: Target) -> str:
+    record = read_record(path, text)
+    blocks = tuple(block for block in record.blocks if target.claims.isdisjoint(block.claims))
+    if blocks == record.blocks:
         return text
-    if is_tainted_answer(page, target):
+    state = record.state | {"aliases": "\n".join(_kept_names(record.state.get("aliases", "").split("\n"), target))}
+    front = record.front | {"aliases": _kept_names(list_of(record.front.get("aliases")), target)}
+    return write_record(replace(record, state=state, front=front, blocks=blocks))
+
+
+def _kept_names(names: list[str], target: Target) -> list[str]:
+    return [name for name in names if digest(name) not in target.names]
+
+
+def _scrub_page(path: str, text: str, target: Target, *, exists: bool) -> str | None:
+    """Whatever carries the mark of an erased claim goes, and so does a heading that is then over nothing."""
+    front, body = split_front(text)
+    rest = without_evidence(path, body, target.keys, target.claims, lambda name: digest(name) in target.names)
+    blocks = segments(split_lines(rest), 1, lambda mark: bool(MARK.fullmatch(f"[^{mark}]")))
+    kept = [
+        Block("other", block.extra)
+        if any(_is_tainted(mark, target) for mark in (*block.marks, *[block.name] * (block.kind == "footnote")))
+        else block
+        for block in blocks
+    ]
+    if (rest := "".join(block.text for block in kept)) == body:
+        return front + _without_erased_links(path, body, target) if "](" in body and "wikimem" in front else text
+    if not exists and "[^" not in rest:
         return None
-    draft, evidence = Draft(vault), {e.key: e for e in vault.evidence(page)}
-    draft.take_cited_sources(path, text)
-    sheet = draft.sheets[path] = Sheet(without_tainted_prose(page, target), None, evidence, dict(page.book))
-    sheet.dead_links |= target.files
-    sheet.remove(derived(evidence.values(), target))
-    return None if is_spent(sheet) else render(draft, sheet)
+    rest = re.sub(r"(?m)^## .*\n\s*(?=^## |^\[\^|^<!--|\Z)", "", rest)
+    meta = read_front(front, path)
+    cited = [s for s in meta.get("sources") or () if not (isinstance(s, dict) and s.get("id") in target.sources)]
+    updates = {"aliases": _kept_names(list_of(meta.get("aliases")), target)} | (
+        {"sources": cited} if isinstance(meta.get("sources"), list) else {}
+    )
+    return patch_front(front, meta, updates, "\n") + _without_erased_links(path, rest, target)
+
+
+def _without_erased_links(path: str, text: str, target: Target) -> str:
+    """A line that only points to an erased page goes, and a sentence only loses its link."""
+    lines = (
+        line
+        for line in split_lines(text)
+        if "[^" in line or not any(target.takes(link_path(path, t)) for t in link_targets(line))
+    )
+    return "".join(without_links(path, line, target.takes) for line in lines)

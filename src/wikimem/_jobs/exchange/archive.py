@@ -8,16 +8,17 @@ from typing import Any
 
 from wikimem._core.config import FORMAT
 from wikimem._core.frontmatter import text_of
-from wikimem._core.values import PERSON, Evidence, Source
+from wikimem._core.values import PERSON, Source
 from wikimem._store.pages.journals import held
+from wikimem._store.pages.ledger import evidence_as_json
 from wikimem._store.vault import Vault
 from wikimem._store.views import claim_view
 
 KEY = "stored"
-BOOK_KEYS = ("guarded", "archived")
+STATE_KEYS = ("guarded", "archived", "part_of")
 
 
-def _unusual(record: Evidence | Source) -> dict[str, Any]:
+def _unusual(record: Source) -> dict[str, Any]:
     return {name: value for name, value in record._asdict().items() if value != record._field_defaults.get(name)}
 
 
@@ -38,10 +39,10 @@ def _source(vault: Vault, source: Source, deleted: set[str]) -> dict[str, Any]:
 def claim_lines(vault: Vault) -> Iterator[str]:
     """A source travels with the first claim that needs it."""
     sent, deleted, now = {PERSON}, held(vault.decisions, "delete"), vault.clock()
-    for path in vault.catalog.column("SELECT path FROM pages WHERE managed AND problem = '' ORDER BY path"):
-        page = vault.page(path)
-        rules, parked_on = vault.rules(page), page.book.get("source", "")
-        stored = {e.key: e for e in vault.evidence(page)}
+    for path in (row.path for row in vault.catalog.pages() if row.managed and row.readable):
+        page = vault.pages.get(path)
+        rules, parked_on = vault.pages.rules(page), page.state.get("source", "")
+        stored = {e.key: e for e in vault.pages.evidence(page)}
         about = {
             "path": path.removeprefix(vault.layout.pages),
             "title": page.title,
@@ -50,9 +51,9 @@ def claim_lines(vault: Vault) -> Iterator[str]:
             "aliases": page.aliases,
             "pinned": page.pinned,
             "protected_since": text_of(page.meta.get("protected_since")),
-            **{key: page.book.get(key, "") for key in BOOK_KEYS},
+            **{key: page.state.get(key, "") for key in STATE_KEYS},
         }
-        for claim in vault.beliefs(page).claims:
+        for claim in vault.pages.beliefs(page).claims:
             new = [
                 id for id in dict.fromkeys([parked_on, *(e.source for e in claim.evidence)]) if id and id not in sent
             ]
@@ -60,7 +61,7 @@ def claim_lines(vault: Vault) -> Iterator[str]:
             record = {
                 "format": FORMAT,
                 "page": {key: value for key, value in about.items() if value},
-                "evidence": [_unusual(stored[e.key]) for e in claim.evidence],
-                "sources": [_source(vault, vault.source(id), deleted) for id in new],
+                "evidence": [evidence_as_json(stored[e.key]) for e in claim.evidence],
+                "sources": [_source(vault, vault.sources.get(id), deleted) for id in new],
             }
             yield json.dumps(asdict(claim_view(vault, page, claim, rules, now)) | {KEY: record})

@@ -24,7 +24,7 @@ def _by_subject(vault: Vault) -> dict[tuple[str, str], list[Claim]]:
 def memory_graph(vault: Vault) -> Iterator[str]:
     """That format has no dates and no history, so it gets what holds now."""
     subjects, links = _by_subject(vault), link_graph(vault).links
-    types = dict(vault.catalog.rows("SELECT path, type FROM pages WHERE type != 'source'"))
+    types = {row.path: row.type for row in vault.catalog.pages() if row.type != "source"}
     names = {page: subject for page, subject in subjects if page in types}
     entities: dict[str, tuple[str, list[str]]] = {}
     for (page, subject), claims in subjects.items():
@@ -45,10 +45,10 @@ def llms_txt(vault: Vault) -> Iterator[str]:
     """Paths are from the wiki's root, which is where the file belongs."""
     yield from (f"# {escape_inline(vault.root.name)}", "", f"> {' '.join(vault.schema.guidance.split())}")
     sections: dict[str, list[str]] = defaultdict(list)
-    for path in vault.page_paths():
-        page = vault.page(path)
-        openings = [b.body for b in page.blocks if b.kind == "generated" and b.name in ("about", "opening")]
-        current = (claim.wording.text for claim in vault.beliefs(page).claims if claim.status == "current")
+    for path in vault.pages.readable():
+        page = vault.pages.get(path)
+        openings = [b.body for b in page.blocks if b.kind == "sentence" or (b.kind == "line" and b.name == "summary")]
+        current = (claim.wording.text for claim in vault.pages.beliefs(page).claims if claim.status == "current")
         about = (visible(openings[0]).replace("**", "") if openings else next(current, ""))[:_DESCRIPTION]
         section = "Optional" if not vault.layout.is_article(path) else (page.type or "note").capitalize()
         sections[section].append(

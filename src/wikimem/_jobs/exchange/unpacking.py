@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 from wikimem._core.config import FORMAT
 from wikimem._core.errors import InvalidFile
-from wikimem._core.values import PERSON, TRUST_LEVELS, Evidence, Source
+from wikimem._core.values import PERSON, TRUST_LEVELS, Evidence, Source, Verdict
 from wikimem._jobs.exchange.archive import KEY
+from wikimem._store.pages.ledger import evidence_from_json
 
 T = TypeVar("T", Evidence, Source)
 _PART = r"[^./\\:\x00-\x1f][^/\\:\x00-\x1f]*"
@@ -55,6 +56,15 @@ def _record(cls: type[T], given: dict[str, Any], required: str) -> T:
     return cls(**{name: _checked(name, given[name], kinds[name]) for name in names})
 
 
+def _evidence(given: dict[str, Any]) -> Evidence:
+    nested = evidence_from_json({name: given.pop(name) for name in ("verdicts", "more_quotes") if name in given})
+    verdicts = tuple(Verdict(_checked("id", relation), _checked("key", key)) for relation, key in nested.verdicts)
+    quotes = tuple(quote._replace(text=_checked("quote", quote.text)) for quote in nested.more_quotes)
+    return _record(Evidence, given, "key claim source date recorded quote")._replace(
+        verdicts=verdicts, more_quotes=quotes
+    )
+
+
 def _take(archive: Archive, stored: dict[str, Any]) -> None:
     for entry in stored["sources"]:
         earlier = {_checked("version", v): _checked("path", p) for v, p in entry["record"].pop("earlier", {}).items()}
@@ -69,7 +79,7 @@ def _take(archive: Archive, stored: dict[str, Any]) -> None:
         archive.deleted[source.id] = _checked("deleted", entry["deleted"], tuple)
     kinds = {"aliases": tuple, "pinned": bool}
     page = {name: _checked(name, value, kinds.get(name, str)) for name, value in stored["page"].items()}
-    pieces = [_record(Evidence, given, "key claim source date recorded quote") for given in stored["evidence"]]
+    pieces = list(map(_evidence, stored["evidence"]))
     for id in {page.get("source", PERSON), *(e.source for e in pieces)} - {PERSON, *archive.sources}:
         raise ValueError(f"no earlier line holds the source {id}")
     if not page["path"].endswith(".md") or not page["title"].strip():

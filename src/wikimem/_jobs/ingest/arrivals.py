@@ -78,7 +78,7 @@ class Arrival:
         """A converter's output is kept and used again, since its next version might move every line."""
         if not self.is_converted:
             return decode_source(self.data, self.label)
-        twins = (s for s in self.vault.sources("version", self.version) if s.converted)
+        twins = (s for s in self.vault.sources.all("version", self.version) if s.converted)
         kept = next(filter(None, (self.vault.read(s.text_of(s.version)) for s in twins)), None)
         return (
             decode_source(kept, self.label)
@@ -180,9 +180,5 @@ def note_text(text: str, fields: dict[str, str]) -> bytes:
 
 def unsettled(vault: Vault, *, everything: bool = False) -> list[Arrival]:
     """The files in raw/ that are new, changed or queued."""
-    sql = """SELECT path FROM files f WHERE raw AND (?
-             OR NOT EXISTS (SELECT 1 FROM sources s WHERE s.raw = f.path AND s.version = f.hash))
-             UNION SELECT raw FROM sources JOIN edges USING (path) WHERE kind = 'state' AND name = 'waiting'
-             ORDER BY 1"""
-    paths = vault.catalog.column(sql, everything)
+    paths = vault.catalog.uncompiled(everything=everything)
     return [Arrival(vault, path, (path,), vault.root / path, in_raw=True, named=False) for path in paths]

@@ -1,30 +1,41 @@
 """Entering one source and its claims into a draft."""
 
 import posixpath
-from dataclasses import replace
 
-from wikimem._core.markup import link
+from wikimem._core.markup import escape, link
 from wikimem._core.values import SET_ASIDE, Evidence, Source, digest, hold_key, quote_key, quote_key_of
+from wikimem._jobs.binding import bind
 from wikimem._jobs.ingest.arrivals import Arrival
-from wikimem._jobs.ingest.dating import dated
-from wikimem._jobs.ingest.judge import Judge
 from wikimem._jobs.ingest.placing import Placement
 from wikimem._jobs.ingest.revision import revise
 from wikimem._sources import decode_source, read_document
-from wikimem._stages.builtin.extract import Extraction, extract
-from wikimem._stages.builtin.ground import Proposals
+from wikimem._sources.outline import citable
+from wikimem._stages.builtin.dating import dated
 from wikimem._stages.builtin.records import identify
-from wikimem._stages.builtin.subjects import Frame
-from wikimem._stages.builtin.wording import Found
+from wikimem._stages.protocols import Found, Reading, SourceText
 from wikimem._store import files, history
-from wikimem._store.draft import Draft, Sheet
+from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.draft.filing import file_under
+from wikimem._store.pages.editor import Line
 from wikimem._store.vault import Vault
 
-_NEAREST = 5
+
+def source_text(draft: Draft, arrival: Arrival, placed: Placement, known: frozenset[str] = frozenset()) -> SourceText:
+    source, previous = placed.source, placed.previous
+    assert source
+    name = posixpath.basename(source.path)
+    record = identify(arrival.document, name).record
+    if previous and previous.record and record:
+        record = previous.record  # a record keeps its page when its title is edited
+    title = "Notes" if source.path.startswith(draft.layout.raw + "remembered/") else source.title
+    return SourceText(arrival.document, name, title, source.date[:10], draft.layout.scope, record, known)
 
 
-def enter(draft: Draft, arrival: Arrival, placed: Placement, proposals: Proposals | None, judge: Judge | None) -> None:
+def reading_hash(reading: Reading) -> str:
+    return digest(*sorted(f"{found.evidence.reader} {found.evidence.text}" for found in reading.found), size=6)
+
+
+def enter(draft: Draft, arrival: Arrival, placed: Placement, reading: Reading) -> None:
     source, previous = placed.source, placed.previous
     assert source
     if files.hash_of(draft.vault.read(source.path)) == arrival.version:
@@ -35,25 +46,23 @@ def enter(draft: Draft, arrival: Arrival, placed: Placement, proposals: Proposal
         draft.files[source.text_of(arrival.version)] = arrival.text.encode()
     if placed.status == "moved" and previous and draft.vault.git.show("HEAD", previous.path) is not None:
         draft.include.append(previous.path)
-    if (key := hold_key(source.path, arrival.version)) in draft.held(*SET_ASIDE):
-        draft.decide("lift", (key,), f"{link(source.path, draft.layout.decisions, source.path)} is compiled after all")
+    if (key := hold_key(source.path, arrival.version)) in draft.journal.held(*SET_ASIDE):
+        draft.journal.decide(
+            "lift", (key,), f"{link(source.path, draft.layout.decisions, source.path)} is compiled after all"
+        )
     if not placed.needs_extraction:
         draft.put_source(source)
         if previous and previous.date != source.date:
             _redate(draft, previous, source)
         return
-    document = arrival.document
-    identity = identify(document, posixpath.basename(source.path))
+    identity = identify(arrival.document, posixpath.basename(source.path))
     source = source._replace(
-        standing=identity.standing, record=identity.record, names=identity.names, replaces=identity.replaces,
-        replaced_by=identity.replaced_by, sentences=len(document.statements),
+        standing=identity.standing,
+        record=previous.record if previous and previous.record and identity.record else identity.record,
+        names=identity.names, replaces=identity.replaces, replaced_by=identity.replaced_by,
+        sentences=len(arrival.document.statements), reading=reading_hash(reading),
     )  # fmt: skip
-    if previous and previous.record and identity.record:
-        source = source._replace(record=previous.record)  # a record keeps its page when its title is edited
-    fallback = "Notes" if source.path.startswith(draft.layout.raw + "remembered/") else source.title
-    frame = Frame(fallback, draft.layout.scope, source.date[:10])
-    extraction = extract(document, replace(identity, record=source.record), draft.schema, frame, proposals)
-    _Compilation(draft, arrival, source, previous, extraction, judge).run()
+    _Compilation(draft, arrival, source, previous, reading).run()
 
 
 def _earlier_bytes(vault: Vault, previous: Source) -> bytes | None:
@@ -66,86 +75,118 @@ def _earlier_bytes(vault: Vault, previous: Source) -> bytes | None:
 def earlier_quotes(vault: Vault, previous: Source) -> frozenset[str]:
     """The sentences of the version that was compiled, if it can still be had."""
     text = decode_source(_earlier_bytes(vault, previous) or b"", previous.path)
-    return frozenset(s.quote for s in read_document(text, previous.path).statements)
+    return frozenset(s.quote for s in citable(read_document(text, previous.path)))
+
+
+def already_read(draft: Draft, arrival: Arrival, previous: Source) -> frozenset[str]:
+    """The sentences that a model need not read again. Those of a claim that has lost one of its quotes are read."""
+    now = {statement.quote for statement in citable(arrival.document)}
+    claims = [{quote.text for quote in e.quotes} for _, e in draft.pages.evidence_from(previous.id) if not e.until]
+    return earlier_quotes(draft.vault, previous).difference(*(quotes for quotes in claims if not quotes <= now))
+
+
+def with_keys(draft: Draft, source: Source, found: list[Found]) -> list[Found]:
+    """Names a model's claims before they are judged. One that is read again from its sentence keeps its id."""
+    old = [e for _, e in draft.pages.evidence_from(source.id)]
+    taken, heirs, keyed = {e.key for e in old}, [e for e in old if e.version == source.version and not e.until], []
+    for claim in found:
+        e = claim.evidence
+        if heir := max((h for h in heirs if h.quote == e.quote), key=lambda h: h.text == e.text, default=None):
+            heirs.remove(heir)
+            e = e._replace(key=heir.key, claim=heir.claim, recorded=heir.recorded)
+        else:
+            key = _free_key(quote_key(source.id, e.quote) + digest(e.text, source.version, size=3), taken)
+            taken.add(key)
+            e = e._replace(key=key, claim=key)
+        keyed.append(claim._replace(evidence=e))
+    return keyed
+
+
+def _free_key(key: str, taken: set[str]) -> str:
+    while key in taken:  # an earlier version had the same sentence
+        key = quote_key_of(key) + digest(key, size=3)
+    return key
 
 
 def _redate(draft: Draft, previous: Source, source: Source) -> None:
-    for sheet, e in draft.evidence_from(source.id):
+    for page_draft, e in draft.pages.evidence_from(source.id):
         if not e.until and e.date == previous.date:
-            sheet.put(dated(e, source, draft.vault.config.date_order))
+            page_draft.put(dated(e, source, draft.vault.config.date_order))
 
 
 class _Compilation:
     def __init__(
-        self,
-        draft: Draft,
-        arrival: Arrival,
-        source: Source,
-        previous: Source | None,
-        extraction: Extraction,
-        judge: Judge | None,
+        self, draft: Draft, arrival: Arrival, source: Source, previous: Source | None, reading: Reading
     ) -> None:
-        self.draft, self.arrival, self.source, self.previous = draft, arrival, source, previous
-        self.extraction, self.judge = extraction, judge
+        self.draft, self.arrival, self.source, self.previous, self.reading = draft, arrival, source, previous, reading
         self.deleted = draft.deleted_quotes(previous) if previous else set()
-        self.keys = {e.key for _, e in draft.evidence_from(source.id)}
+        self.keys = {e.key for _, e in draft.pages.evidence_from(source.id)}
 
     def run(self) -> None:
         draft = self.draft
         page = draft.put_source(self.source)
-        old = [(sheet, e) for sheet, e in draft.evidence_from(self.source.id) if not e.until]
-        found = [f for f in self.extraction.found if quote_key(self.source.id, f.evidence.quote) not in self.deleted]
-        if self.previous and self.previous.version != self.source.version and self.previous.state == "compiled":
-            new = self._revise(self.previous, old, found)
-        else:
-            new = self._recompile(old, [f for f in found if f.wanted])
-        if new and (id := self.arrival.document.header.get("corrects")) and (corrected := draft.claim(id)):
+        old = [(page_draft, e) for page_draft, e in draft.pages.evidence_from(self.source.id) if not e.until]
+        found = [f for f in self.reading.found if quote_key(self.source.id, f.evidence.quote) not in self.deleted]
+        is_revised = (
+            self.previous and self.previous.version != self.source.version and self.previous.state == "compiled"
+        )
+        new = (
+            self._revise(self.previous, old, found)
+            if is_revised and self.previous
+            else self._recompile(old, [f for f in found if f.wanted])
+        )
+        if new and (id := self.arrival.document.header.get("corrects")) and (corrected := draft.pages.claim(id)):
             replaces = tuple(e.key for e in corrected[1].evidence)
             new[0] = new[0]._replace(evidence=new[0].evidence._replace(replaces=replaces))
-        subjects: dict[str, dict[str, Evidence]] = {}
-        for f in new:
-            e = self._stamped(f)
-            subjects.setdefault(f.subject, {}).setdefault(e.key, e)
-        main = self.extraction.main
-        for name in sorted(subjects, key=lambda name: name != main):
-            pieces = list(subjects[name].values())
-            if name in self.extraction.documents and not draft.directory.exact(name):
-                draft.new_sheet(name, draft.schema.type(self.extraction.types[name]).name)
-            title = self._known_as(name)
-            if self.judge and title != name:
-                pieces = [e._replace(alias=name, judge=self.judge.model.spec) for e in pieces]
-            kind = self.extraction.types.get(name, "")
-            file_under(draft, title, pieces, page, kind=kind, main=name == main or len(subjects) == 1)
-        self.source = self.source._replace(fed=tuple(sorted(e.key for _, e in draft.evidence_from(self.source.id))))
-        draft.put_source(self.source)
-        if self.judge:
-            for sheet in draft.having("cites", self.source.id):
-                self.judge.settle(draft, sheet)
+        stamped = [claim._replace(evidence=self._stamped(claim)) for claim in new]
+        self._file([claim for claim in stamped if not claim.evidence.linked_keys or not claim.evidence.reader], page)
+        for claim in (claim for claim in stamped if claim.evidence.linked_keys and claim.evidence.reader):
+            if not bind(draft, claim.evidence, self.source.date):
+                self._file([claim], page)
+        for e in (claim.evidence for claim in stamped):
+            for key in e.judged("doubts"):
+                draft.pages.doubt(e.key, key)
+        summary = [Line(escape(self.reading.summary))] if self.reading.summary else []
+        # The summary of a revision would be of its new part alone.
+        page.lines["summary"] = [] if is_revised else summary
+        fed = draft.pages.evidence_from(self.source.id)
+        draft.put_source(self.source._replace(fed=tuple(sorted(e.key for _, e in fed))))
+        for page_draft in (page_draft for page_draft, e in fed if e.reader and "subject" in page_draft.state):
+            page_draft.state["unwritten"] = "true"
 
-    def _known_as(self, name: str) -> str:
-        """A judge may say that a new name is another wording of a page's title."""
-        directory = self.draft.directory
-        if not self.judge or directory.homes(name) or not self.judge.passed():
-            return name
-        return self.judge.pick(name, [home.title for home in directory.nearest(name, _NEAREST)]) or name
+    def _file(self, found: list[Found], source_page: PageDraft) -> None:
+        draft, reading, subjects = self.draft, self.reading, dict[str, dict[str, Evidence]]()
+        for subject, e, _ in found:
+            subjects.setdefault(subject, {}).setdefault(e.key, e)
+        for name in sorted(subjects, key=lambda name: name != reading.main):
+            pieces, kind = list(subjects[name].values()), reading.types.get(name, "")
+            if name in reading.documents and not pieces[0].reader and not draft.pages.directory.exact(name):
+                draft.pages.new(name, draft.schema.type(kind).name)
+            is_main = name == reading.main or name in reading.documents or len(subjects) == 1
+            file_under(draft, name, pieces, source_page, kind=kind, main=is_main)
 
     def _stamped(self, found: Found) -> Evidence:
         source, e = self.source, found.evidence
         parts = (self.draft.schema.core(found.subject), e.attribute, e.qualifier, e.value, source.version)
-        key = quote_key(source.id, e.quote) + digest(*parts, size=3)
-        while key in self.keys:  # an earlier version had the same sentence
-            key = quote_key_of(key) + digest(key, size=3)
+        key = e.key or _free_key(quote_key(source.id, e.quote) + digest(*parts, size=3), self.keys)
         e = dated(
             e, source._replace(date=e.date, dated="stated") if e.date else source, self.draft.vault.config.date_order
         )
-        return e._replace(key=key, claim=key, source=source.id, version=source.version, recorded=self.draft.now)
+        return e._replace(
+            key=key,
+            claim=e.claim or key,
+            source=source.id,
+            version=source.version,
+            recorded=e.recorded or self.draft.now,
+        )
 
-    def _recompile(self, old: list[tuple[Sheet, Evidence]], found: list[Found]) -> list[Found]:
+    def _recompile(self, old: list[tuple[PageDraft, Evidence]], found: list[Found]) -> list[Found]:
         """The new reading replaces the old, except in sentences about which something has been decided."""
+        pages = {page_draft for page_draft, _ in old}
         linked = {
             key
-            for sheet in {sheet for sheet, _ in old}
-            for e in sheet.evidence.values()
+            for page_draft in pages
+            for e in page_draft.evidence.values()
             for key in (*e.replaces, *e.beside, *e.same)
         }
         decided = self.deleted | {
@@ -154,42 +195,48 @@ class _Compilation:
             if e.key in linked or e.accepted or e.rejected or e.promoted or e.replaces or e.beside or e.same
         }
         new = [f for f in found if quote_key(self.source.id, f.evidence.quote) not in decided]
-        for sheet, e in old:
+        for page_draft, e in old:
             if quote_key_of(e.key) in decided:
                 continue
-            home = self.draft.directory.homes
+            home = self.draft.pages.directory.homes
             heirs = [
-                f for f in new if f.evidence.quote == e.quote and any(h.path == sheet.path for h in home(f.subject))
+                f
+                for f in new
+                if f.evidence.quote == e.quote
+                and not f.evidence.reader
+                and any(h.title == (e.subject or page_draft.subject) for h in home(f.subject))
             ]
             heir = max(
                 heirs, key=lambda f: (f.evidence.attribute == e.attribute, f.evidence.value == e.value), default=None
             )
             if heir is None:
-                sheet.remove([e])
+                page_draft.remove([e])
                 continue
             new = [f for f in new if f != heir]
             again = self._stamped(heir)._replace(
-                key=e.key, claim=e.claim, subject=e.subject, alias=e.alias, recorded=e.recorded
+                key=e.key, claim=e.claim, subject=e.subject, alias=e.alias, recorded=e.recorded, verdicts=e.verdicts
             )
             redated = self.previous and self.previous.date != self.source.date
-            sheet.put(again if redated else again._replace(date=e.date, dated=e.dated))
+            page_draft.put(again if redated else again._replace(date=e.date, dated=e.dated))
         return new
 
-    def _revise(self, previous: Source, old: list[tuple[Sheet, Evidence]], found: list[Found]) -> list[Found]:
+    def _revise(self, previous: Source, old: list[tuple[PageDraft, Evidence]], found: list[Found]) -> list[Found]:
         draft, source = self.draft, self.source
         kept_at = previous.path_of(previous.version)
         beside = kept_at != source.path
         data = _earlier_bytes(draft.vault, previous)
-        statements = self.arrival.document.statements
-        revision = revise(old, earlier_quotes(draft.vault, previous), statements, found, draft.schema)
-        for sheet, e in revision.kept:
-            sheet.put(e._replace(version=source.version))
-        for sheet, e, wording in revision.reworded:
-            sheet.substitute(sheet.evidence[e.key], self._stamped(Found(sheet.title, wording))._replace(alias=e.alias))
-        for sheet, e in revision.ended:
+        statements = citable(self.arrival.document)
+        revision = revise(old, already_read(draft, self.arrival, previous), statements, found, draft.schema)
+        for page_draft, e in revision.kept:
+            page_draft.put(e._replace(version=source.version))
+        for page_draft, e, wording in revision.reworded:
+            page_draft.substitute(
+                page_draft.evidence[e.key], self._stamped(Found(page_draft.title, wording))._replace(alias=e.alias)
+            )
+        for page_draft, e in revision.ended:
             replaced = any(e.key in f.evidence.replaces for f in revision.new)
             until = source.date if replaced or source.date > previous.date else max(draft.now, e.date)
-            sheet.put(sheet.evidence[e.key]._replace(until=until, ended=draft.now))
+            page_draft.put(page_draft.evidence[e.key]._replace(until=until, ended=draft.now))
         if previous.dated == "stated" == source.dated and not (revision.reworded or revision.ended or revision.new):
             _redate(draft, previous, source)  # only the date was corrected
         earlier = {version: path for version, path in previous.earlier.items() if version != source.version}

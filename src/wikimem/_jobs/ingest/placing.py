@@ -53,16 +53,16 @@ def place(draft: Draft, arrival: Arrival, options: Options) -> Placement:
                 hint=f"Convert it to one of {', '.join(SUFFIXES + _convert.SUFFIXES)}.",
             )
         return Placement("skipped", label, "not a kind of file that can be read")
-    if arrival.in_raw and draft.vault.catalog.paths("holds", label) and not draft.sources_with("raw", label):
+    if arrival.in_raw and draft.vault.catalog.paths("holds", label) and not draft.sources.all("raw", label):
         return Placement("unchanged", label, "an earlier version of another source")
     column, value = ("raw", label) if arrival.in_raw else ("origin", arrival.origin)
-    known = next(iter(draft.sources_with(column, value) if value else ()), None)
+    known = next(iter(draft.sources.all(column, value) if value else ()), None)
     if known and known.converted != arrival.is_converted:
         known = None
     if known and not arrival.in_raw and known.state == "retracted" and known.version != arrival.version:
         known = None
     found = _again(draft, arrival, known, options) if known else _first_time(draft, arrival, options)
-    if found.source and not arrival.named and hold_key(found.path, arrival.version) in draft.held(*SET_ASIDE):
+    if found.source and not arrival.named and hold_key(found.path, arrival.version) in draft.journal.held(*SET_ASIDE):
         return Placement("skipped", found.path, "it was undone, or is in review; name it to compile it")
     if found.source and options.defer and found.needs_extraction:
         waiting = found.source._replace(state="waiting")
@@ -119,7 +119,7 @@ def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
     if arrival.document.empty:
         return Placement("skipped", label, "it has no text")
     date, dated = _dated(draft, arrival, options)
-    twins = [s for s in draft.sources_with("version", arrival.version) if s.state != "copy"]
+    twins = [s for s in draft.sources.all("version", arrival.version) if s.state != "copy"]
     if arrival.in_raw and (
         gone := next((s for s in twins if not (draft.vault.root / s.path).exists() and s.path not in draft.files), None)
     ):
@@ -161,7 +161,11 @@ def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
 
 
 def _still_holds(draft: Draft, source: Source) -> bool:
-    claims = (claim for sheet in draft.having("cites", source.id) for claim in draft.beliefs(sheet).claims)
+    claims = (
+        claim
+        for page_draft in draft.pages.having("cites", source.id)
+        for claim in draft.pages.beliefs(page_draft).claims
+    )
     return all(claim.status != "superseded" for claim in claims if any(e.source == source.id for e in claim.evidence))
 
 
@@ -176,10 +180,10 @@ def _free(draft: Draft, arrival: Arrival, paths: Iterable[str]) -> str:
     planned = {path.lower() for path in draft.files}
     for path in paths:
         if path.lower() not in planned and not draft.vault.is_taken(path):
-            if not draft.sources_with("raw", path):
+            if not draft.sources.all("raw", path):
                 return path
         elif (draft.vault.root / path).is_file() and files.hash_of(draft.vault.read(path)) == arrival.version:
-            owners = draft.sources_with("raw", path)
+            owners = draft.sources.all("raw", path)
             if all(arrival.origin and s.origin == arrival.origin for s in owners) and not draft.vault.catalog.paths(
                 "holds", path
             ):

@@ -8,10 +8,10 @@ from wikimem._core.schema import Schema
 from wikimem._core.text.names import find_names
 from wikimem._core.text.values import is_date, is_number, same_value, tokens
 from wikimem._core.text.words import STOP, is_negated
-from wikimem._core.values import Evidence
+from wikimem._core.values import Evidence, Quote
 from wikimem._sources import Statement
-from wikimem._stages.builtin.wording import Found
-from wikimem._store.draft import Sheet
+from wikimem._stages.protocols import Found
+from wikimem._store.draft import PageDraft
 
 # The share of a sentence's words that its new version must keep to be taken for it.
 _ALIKE = 0.34
@@ -20,9 +20,9 @@ _BOUNDS = frozenset("over under above below more less fewer least most than near
 
 @dataclass(slots=True)
 class Revision:
-    kept: list[tuple[Sheet, Evidence]] = field(default_factory=list)  # at their new lines
-    reworded: list[tuple[Sheet, Evidence, Evidence]] = field(default_factory=list)
-    ended: list[tuple[Sheet, Evidence]] = field(default_factory=list)
+    kept: list[tuple[PageDraft, Evidence]] = field(default_factory=list)  # at their new lines
+    reworded: list[tuple[PageDraft, Evidence, Evidence]] = field(default_factory=list)
+    ended: list[tuple[PageDraft, Evidence]] = field(default_factory=list)
     new: list[Found] = field(default_factory=list)
 
 
@@ -77,7 +77,7 @@ def _denies(new: str, before: set[str], schema: Schema) -> bool:
 
 
 def revise(
-    old: Sequence[tuple[Sheet, Evidence]],
+    old: Sequence[tuple[PageDraft, Evidence]],
     old_quotes: frozenset[str],
     statements: Sequence[Statement],
     found: Sequence[Found],
@@ -88,26 +88,29 @@ def revise(
     places: dict[str, list[Statement | Evidence]] = {}
     for statement in statements:
         places.setdefault(statement.quote, []).append(statement)
-    old_quotes = old_quotes | {e.quote for _, e in old}
+    whole = {e.key for _, e in old if all(quote.text in places for quote in e.more_quotes)}
+    old_quotes = old_quotes | {e.quote for _, e in old if e.key in whole}
     fresh = [f for f in found if f.evidence.quote not in old_quotes]
     said = [set(_said(f.evidence.quote, schema)) for f in fresh]
     heirs: dict[int, list[str]] = {}
     absorbed: set[int] = set()
-    for sheet, e in old:
+    for page_draft, e in old:
         lines = places.get(e.quote) or [f.evidence for f in found if f.evidence.quote == e.quote]
-        if lines:
+        if lines and e.key in whole:
             at = min(lines, key=lambda s: abs(s.start_line - e.start_line))
             page = at.setting.page if isinstance(at, Statement) else at.page
-            revision.kept.append((sheet, e._replace(start_line=at.start_line, end_line=at.end_line, page=page)))
+            more = tuple(Quote(s.start_line, s.end_line, s.quote) for q in e.more_quotes for s in places[q.text][:1])
+            moved = e._replace(start_line=at.start_line, end_line=at.end_line, page=page, more_quotes=more)
+            revision.kept.append((page_draft, moved))
             continue
         words = set(_said(e.quote, schema))
         ranks = [
-            (_rank(sheet, e, f, len(words & other) / (len(words) or 1), schema), i)
+            (_rank(page_draft, e, f, len(words & other) / (len(words) or 1), schema), i)
             for i, (f, other) in enumerate(zip(fresh, said, strict=True))
         ]
         rank, i = max(ranks, key=lambda pair: pair[0], default=((False, 0.0, False, False), -1))
         if not rank[0] and rank[1] < _ALIKE:
-            revision.ended.append((sheet, e))
+            revision.ended.append((page_draft, e))
             continue
         new = fresh[i].evidence
         same_fact = (
@@ -117,13 +120,14 @@ def revise(
         )
         # A sentence that was cut in two still says it all.
         both = " ".join(dict.fromkeys(f.evidence.quote for f in fresh[max(0, i - 1) : i + 2]))
+        before, after = (" ".join(quote.text for quote in sorted(side.quotes)) for side in (e, new))
         if i not in absorbed and (
-            same_fact or (not rank[0] and any(still_says(e.quote, text, schema) for text in (new.quote, both)))
+            same_fact or (not rank[0] and any(still_says(before, text, schema) for text in (after, both)))
         ):
-            revision.reworded.append((sheet, e, new))
+            revision.reworded.append((page_draft, e, new))
             absorbed.add(i)
         else:
-            revision.ended.append((sheet, e))
+            revision.ended.append((page_draft, e))
             heirs.setdefault(i, []).append(e.key)
     for i, f in enumerate(fresh):
         if i not in absorbed and (f.wanted or i in heirs):
@@ -131,9 +135,11 @@ def revise(
     return revision
 
 
-def _rank(sheet: Sheet, old: Evidence, found: Found, shared: float, schema: Schema) -> tuple[bool, float, bool, bool]:
+def _rank(
+    page_draft: PageDraft, old: Evidence, found: Found, shared: float, schema: Schema
+) -> tuple[bool, float, bool, bool]:
     new = found.evidence
-    same_subject = schema.core(found.subject) == schema.core(old.subject or sheet.title)
+    same_subject = schema.core(found.subject) == schema.core(old.subject or page_draft.subject)
     known = schema.attribute(old.attribute)
     single = (
         old.attribute == "action" or bool(known and known.one) or same_value(old.value, new.value, schema.spellings)

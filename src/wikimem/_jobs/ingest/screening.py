@@ -25,7 +25,7 @@ def secrets_in(draft: Draft, arrival: Arrival) -> dict[str, tuple[str, int]]:
     for text in (_original(arrival), arrival.text):
         for secret in find_secrets(text):
             found.setdefault(f"secret:{digest(text[secret.start : secret.end])}", (secret.kind, secret.line))
-    allowed = draft.held("allow") if found else set()
+    allowed = draft.journal.held("allow") if found else set()
     return {key: place for key, place in found.items() if key not in allowed}
 
 

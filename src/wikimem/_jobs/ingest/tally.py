@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from wikimem._core.layout import Layout
-from wikimem._core.markup import link
+from wikimem._core.markup import escape_inline, link
 from wikimem._core.results import SourceReport
+from wikimem._core.text.words import in_words, plural
 from wikimem._core.values import Belief
-from wikimem._store.draft import Draft, Sheet
+from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.pages.editor import shown_statuses
 
 _LOGGED = 12
@@ -19,39 +20,46 @@ class Effect:
 
     what: str
     source: str
-    sheet: Sheet
+    page_draft: PageDraft
     claim: Belief
     successor: Belief | None = None
 
 
 def effects(draft: Draft) -> Iterator[Effect]:
-    known = {e.key for sheet in draft.sheets.values() for e in sheet.loaded}
-    for sheet in [sheet for sheet in draft.sheets.values() if sheet.touched and sheet.evidence]:
-        claims = {claim.id: claim for claim in draft.beliefs(sheet).claims}
-        before = _statuses_before(draft, sheet)
+    known = {e.key for page_draft in draft.pages.loaded.values() for e in page_draft.loaded}
+    for page_draft in [
+        page_draft for page_draft in draft.pages.loaded.values() if page_draft.touched and page_draft.evidence
+    ]:
+        claims = {claim.id: claim for claim in draft.pages.beliefs(page_draft).claims}
+        before = _statuses_before(draft, page_draft)
         new = {id: [e.source for e in c.evidence if e.key not in known] for id, c in claims.items()}
         for id, claim in claims.items():
             for i, source in enumerate(dict.fromkeys(new[id])):
                 first = not i and id not in before and len(new[id]) == len(claim.evidence)
-                yield Effect("added" if first else "confirmed", source, sheet, claim)
-            if claim.status in ("superseded", "disputed") and before.get(id) != claim.status:
+                yield Effect("added" if first else "confirmed", source, page_draft, claim)
+            if (
+                claim.status in ("superseded", "disputed")
+                and before.get(id) != claim.status
+                and (id in before or new[id])
+            ):
                 causes = [s for other in (claim.superseded_by, *claim.rivals, id) for s in new.get(other, ())]
+                causes += [s.id for s in draft.sources.succession(draft.sources.get(claim.wording.source)).replaced_by]
                 cause = next(iter(causes), claim.evidence[-1].source)
-                yield Effect(claim.status, cause, sheet, claim, claims.get(claim.superseded_by))
+                yield Effect(claim.status, cause, page_draft, claim, claims.get(claim.superseded_by))
 
 
-def _statuses_before(draft: Draft, sheet: Sheet) -> Mapping[str, str]:
+def _statuses_before(draft: Draft, page_draft: PageDraft) -> Mapping[str, str]:
     """A second replay is needed only where the page does not already show each retired or disputed claim as such."""
-    shown = shown_statuses(sheet.page)
-    if all(c.status in ("current", "rejected", shown.get(c.id)) for c in draft.beliefs(sheet).claims):
+    shown = shown_statuses(page_draft.stored)
+    if all(c.status in ("current", "rejected", shown.get(c.id)) for c in draft.pages.beliefs(page_draft).claims):
         return shown
-    return {claim.id: claim.status for claim in draft.beliefs_before(sheet).claims}
+    return {claim.id: claim.status for claim in draft.pages.beliefs_before(page_draft).claims}
 
 
 def count(report: SourceReport, own: list[Effect]) -> None:
     for effect in own:
         setattr(report, effect.what, getattr(report, effect.what) + 1)
-    report.pages = sorted({effect.sheet.path for effect in own})
+    report.pages = sorted({effect.page_draft.path for effect in own})
 
 
 def counted(report: SourceReport) -> str:
@@ -61,15 +69,21 @@ def counted(report: SourceReport) -> str:
 
 
 def log_entry(layout: Layout, report: SourceReport, source_page: str, own: list[Effect]) -> str:
-    """Names pages and ids, and carries no claim text, so that erasing a source need not rewrite the log."""
-    counts = counted(report)
-    sheets = list(dict.fromkeys(effect.sheet for effect in own if effect.sheet.path != source_page))
-    pages = ", ".join(link(sheet.title, layout.log, sheet.path) for sheet in sheets[:_LOGGED])
-    retired = ", ".join([effect.claim.id for effect in own if effect.what == "superseded"][:_LOGGED])
+    """Names pages and attributes, and carries no claim text, so that erasing a source need not rewrite the log."""
+    by_page: dict[PageDraft, list[Effect]] = {}
+    for effect in (effect for effect in own if effect.page_draft.path != source_page):
+        by_page.setdefault(effect.page_draft, []).append(effect)
+    pages = [
+        link(page.title, layout.log, page.path) + _changed(effects) for page, effects in list(by_page.items())[:_LOGGED]
+    ]
     entry = f"**{report.status.capitalize()}** {link(report.source, layout.log, source_page)}"
     return (
-        entry
-        + (f": {counts}" if counts else "")
-        + (f" on {pages}" if pages else "")
-        + (f". Retired {retired}." if retired else ".")
+        entry + (f": {counts}" if (counts := counted(report)) else "") + (f" on {in_words(pages)}." if pages else ".")
     )
+
+
+def _changed(effects: list[Effect]) -> str:
+    retired = [effect.claim for effect in effects if effect.what == "superseded"]
+    names = [escape_inline(name) for name in dict.fromkeys(claim.attribute for claim in retired) if name][:_LOGGED]
+    others = sum(not claim.attribute for claim in retired)
+    return f" ({in_words([*names, *([plural(others, 'fact')] if others else [])])} changed)" if retired else ""

@@ -2,7 +2,7 @@
 
 import re
 
-from wikimem._store.draft.threeway import merge_file
+from wikimem._store.merging import merge_file
 from wikimem._store.pages.page import decode, encode
 from wikimem._store.vault import Vault
 
@@ -17,16 +17,16 @@ def unmerged(vault: Vault) -> dict[str, tuple[bytes, bool]]:
     merged = {}
     for path in filter(None, listed.split("\0")):
         base, ours, theirs = (vault.git.show(f":{stage}", path) for stage in (1, 2, 3))
-        if ours is not None and theirs is not None and vault.layout.is_page(path):
-            merged[path] = merge_file(vault, path, base or b"", ours, theirs)
+        if vault.layout.is_ledger(path) or (ours is not None and theirs is not None and vault.layout.is_page(path)):
+            merged[path] = merge_file(vault, path, base or b"", ours or b"", theirs or b"")
     return merged
 
 
 def committed_conflicts(vault: Vault) -> dict[str, bytes]:
     """Pages of ours in which the markers were committed. With no base to go by, whatever either side has is kept."""
     found = {}
-    journals = vault.catalog.column("SELECT path FROM files WHERE NOT raw AND path NOT IN (SELECT path FROM pages)")
-    for path in [*journals, *(problem.file for problem in vault.problems() if "conflict" in problem.message)]:
+    journals = vault.catalog.bookkeeping_files()
+    for path in [*journals, *(problem.file for problem in vault.pages.problems() if "conflict" in problem.message)]:
         text = decode(vault.read(path) or b"")
         if _CONFLICT.search(text):
             data, clean = merge_file(

@@ -13,7 +13,7 @@ from wikimem._core.values import LIVE, PERSON, Evidence, quote_key_of
 from wikimem._jobs.review import queue
 from wikimem._sources import decode_source
 from wikimem._store import files
-from wikimem._store.draft import Draft, Sheet
+from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.draft.render import is_out_of_date, is_out_of_step
 from wikimem._store.graph import Wikilinks, link_graph
 from wikimem._store.pages.links import Link, link_path, links_of
@@ -42,16 +42,16 @@ class Linter:
 
     def findings(self) -> Iterator[Finding]:
         draft = self.draft
-        yield from self.vault.problems()
-        for path in self.vault.page_paths():
-            sheet = draft.sheet(path)
-            yield from self._links(sheet)
-            if sheet.page.managed:
-                yield from self._quotes(sheet)
-                yield from self._schema(sheet)
-                yield from self._claims(sheet)
-            if not sheet.touched:
-                del draft.sheets[path]
+        yield from self.vault.pages.problems()
+        for path in self.vault.pages.readable():
+            page_draft = draft.pages.get(path)
+            yield from self._links(page_draft)
+            if page_draft.stored.managed:
+                yield from self._quotes(page_draft)
+                yield from self._schema(page_draft)
+                yield from self._claims(page_draft)
+            if not page_draft.touched:
+                del draft.pages.loaded[path]
         yield from self._sources()
         yield from self._graph()
 
@@ -59,12 +59,12 @@ class Linter:
     def _wikilinks(self) -> Wikilinks:
         return Wikilinks(self.vault, (path for path, _ in files.walk(str(self.vault.root))))
 
-    def _links(self, sheet: Sheet) -> Iterator[Finding]:
-        for link in links_of(sheet.page, self.vault.layout.folder):
-            if not self._exists(sheet.path, link):
-                if link.ours and sheet.page.managed:
-                    sheet.touch().dead_links.add(link.target)
-                yield Finding(sheet.path, link.line, "broken-link", f"{link.target} does not exist.")
+    def _links(self, page_draft: PageDraft) -> Iterator[Finding]:
+        for link in links_of(page_draft.stored, self.vault.layout.folder):
+            if not self._exists(page_draft.path, link):
+                if link.ours and page_draft.stored.managed:
+                    page_draft.touch().dead_links.add(link.target)
+                yield Finding(page_draft.path, link.line, "broken-link", f"{link.target} does not exist.")
 
     def _exists(self, page: str, link: Link) -> bool:
         if link.wikilink:
@@ -86,76 +86,79 @@ class Linter:
         except InvalidFile:
             return None
 
-    def _quotes(self, sheet: Sheet) -> Iterator[Finding]:
-        for e in sheet.evidence.values():
-            source = self.draft.source(e.source)
+    def _quotes(self, page_draft: PageDraft) -> Iterator[Finding]:
+        for e in page_draft.evidence.values():
+            source = self.draft.sources.get(e.source)
             if (
                 e.source != PERSON
                 and (not e.until or e.version in source.earlier)
                 and not self._stands(e, source.text_of(e.version))
             ):
-                line = _line_with(sheet.page, f"key={e.key}" if e.key != e.claim else f"<!-- {e.claim} ")
+                line = page_draft.stored.shown[e.claim].line if e.claim in page_draft.stored.shown else 1
                 yield Finding(
-                    sheet.path,
+                    page_draft.path,
                     line,
                     "missing-quote",
                     f"The quote of claim {e.claim} is not at line {e.start_line} of {source.text_of(e.version)}.",
                 )
 
     def _stands(self, e: Evidence, path: str) -> bool:
-        return e.quote in squeeze(" ".join((self._lines(path) or [])[max(e.start_line - 1, 0) : e.end_line]))
+        lines = self._lines(path) or []
+        return all(text in squeeze(" ".join(lines[max(start - 1, 0) : end])) for start, end, text in e.quotes)
 
-    def _schema(self, sheet: Sheet) -> Iterator[Finding]:
-        page, schema = sheet.page, self.draft.schema
-        if page.type not in (*_OWN_TYPES, *(t.name for t in schema.types)) and (page.type or "subject" in sheet.book):
+    def _schema(self, page_draft: PageDraft) -> Iterator[Finding]:
+        page, schema = page_draft.stored, self.draft.schema
+        if page.type not in (*_OWN_TYPES, *(t.name for t in schema.types)) and (
+            page.type or "subject" in page_draft.state
+        ):
             yield Finding(page.path, _line_with(page, "type:"), "schema", f"SCHEMA.md has no page type {page.type!r}.")
-        if page.meta.get("protected_since") and not self.draft.rules(sheet).protected_since:
+        if page.meta.get("protected_since") and not self.draft.pages.rules(page_draft).protected_since:
             yield Finding(
                 page.path,
                 _line_with(page, "protected_since:"),
                 "schema",
                 "protected_since is not a date such as 2026-06-09.",
             )
-        if is_out_of_step(self.draft, sheet):
-            sheet.touched = True
+        if is_out_of_step(self.draft, page_draft):
+            page_draft.touched = True
             yield _warning(page.path, 1, "out-of-step", "The page does not show what its evidence and the schema give.")
-        if "question" in sheet.book and is_out_of_date(self.draft, sheet):
+        if "question" in page_draft.state and is_out_of_date(self.draft, page_draft):
             yield _warning(
                 page.path, 1, "stale", "Claims that this saved answer used have changed. Ask again with --save."
             )
 
-    def _claims(self, sheet: Sheet) -> Iterator[Finding]:
-        draft, rules = self.draft, self.draft.rules(sheet)
+    def _claims(self, page_draft: PageDraft) -> Iterator[Finding]:
+        draft, rules = self.draft, self.draft.pages.rules(page_draft)
 
         def line(id: str) -> int:
-            return sheet.page.bullets[id].line if id in sheet.page.bullets else 1
+            return page_draft.stored.shown[id].line if id in page_draft.stored.shown else 1
 
-        for claim in draft.beliefs(sheet).claims if "archived" not in sheet.book else ():
+        for claim in draft.pages.beliefs(page_draft).claims if "archived" not in page_draft.state else ():
             parts = confidence(claim, rules, draft.now)
             if claim.status in LIVE and parts.freshness < 0.5:
                 yield _warning(
-                    sheet.path,
+                    page_draft.path,
                     line(claim.id),
                     "stale",
                     f"Nothing has confirmed claim {claim.id} for {parts.age_days} days.",
                 )
-        for item in queue.page_items(draft, sheet):
+        for item in queue.page_items(draft, page_draft):
             claim, known = item.claims[0], draft.schema.attribute(item.claims[0].attribute)
             if item.kind == "dispute":
                 yield _warning(
-                    sheet.path, line(claim.id), "dispute", f"Claim {claim.id} is disputed. See `wikimem review`."
+                    page_draft.path, line(claim.id), "dispute", f"Claim {claim.id} is disputed. See `wikimem review`."
                 )
             elif known and known.one and claim.attribute == item.claims[1].attribute:
                 yield _warning(
-                    sheet.path,
+                    page_draft.path,
                     line(claim.id),
                     "schema",
                     f"There are two current values of {known.name}, which has one. See `wikimem review`.",
                 )
 
     def _sources(self) -> Iterator[Finding]:
-        hashes = dict(self.vault.catalog.rows("SELECT path, hash FROM files WHERE raw"))
-        for source in self.vault.sources():
+        hashes = self.vault.catalog.raw_hashes()
+        for source in self.vault.sources.all():
             if source.state != "compiled":
                 continue
             if source.path not in hashes:
@@ -184,11 +187,8 @@ class Linter:
             yield _warning(
                 item.pages[0], 1, "duplicate", f"It may be the same as {item.pages[1]}. See `wikimem review`."
             )
-        unpaged = """SELECT name, count(*), min(path) FROM edges WHERE kind = 'mentions' AND name NOT IN
-                     (SELECT key FROM names WHERE parked = '' UNION SELECT core FROM names WHERE parked = '')
-                     GROUP BY name HAVING count(*) >= ?"""
-        for key, count, path in catalog.rows(unpaged, _OFTEN):
-            page = self.vault.page(path)
+        for key, count, path in catalog.mentioned_without_a_page(_OFTEN):
+            page = self.vault.pages.get(path)
             named = (
                 (e, n)
                 for e in page.evidence
@@ -196,10 +196,10 @@ class Linter:
                 if self.draft.schema.key(n) == key
             )
             e, name = next(named, (None, ""))
-            if e and self.vault.layout.is_article(path) and e.claim in page.bullets:
+            if e and self.vault.layout.is_article(path) and e.claim in page.shown:
                 yield _warning(
                     path,
-                    page.bullets[e.claim].line,
+                    page.shown[e.claim].line,
                     "no-page",
                     f"{name} is named on {count} pages and has none of its own.",
                 )

@@ -1,17 +1,17 @@
 """What needs a person: disputes, unsure pairs and proposed merges."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
-from wikimem._core.markup import link
+from wikimem._core.markup import code_span, link
 from wikimem._core.text.names import likeness
 from wikimem._core.text.words import content, words
 from wikimem._core.values import Belief, digest
 from wikimem._jobs.review.merging import merge_pages
 from wikimem._store.census import census
-from wikimem._store.draft import Draft, Sheet
+from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.draft.directory import Home
 
 _ALIKE = 0.75
@@ -27,37 +27,56 @@ class Item:
     claims: tuple[Belief, ...] = ()  # the one that `accept` favours comes first
 
 
-def items(draft: Draft) -> Iterator[Item]:
+def items(draft: Draft) -> list[Item]:
+    """The most important first: by kind, then by how many pages link to theirs, then the newest."""
     paths = {path for path, counts in census(draft.vault).items() if counts["disputed"] or counts["unsure"]}
-    for path in sorted(paths.union(draft.vault.catalog.column("SELECT path FROM pages WHERE edited"))):
-        loaded = path in draft.sheets
-        yield from page_items(draft, draft.sheet(path))
-        if not loaded and not draft.sheets[path].touched:
-            del draft.sheets[path]
-    yield from merge_items(draft)
+    found: list[Item] = []
+    for path in sorted(paths.union(draft.vault.pages.edited())):
+        loaded = path in draft.pages.loaded
+        found += page_items(draft, draft.pages.get(path))
+        if not loaded and not draft.pages.loaded[path].touched:
+            del draft.pages.loaded[path]
+    found.sort(key=lambda item: item.claims[0].valid_from, reverse=True)
+    found.sort(key=lambda item: (item.kind != "dispute", -len(draft.vault.catalog.paths("link", item.pages[0]))))
+    return [*found, *merge_items(draft)]
 
 
-def page_items(draft: Draft, sheet: Sheet) -> Iterator[Item]:
-    beliefs = draft.beliefs(sheet)
+def page_items(draft: Draft, page_draft: PageDraft) -> Iterator[Item]:
+    """One item for each dispute, however many sides it has, and the unsure pairs that a doubt alone cannot settle."""
+    beliefs, listed = draft.pages.beliefs(page_draft), set[str]()
     claims = {claim.id: claim for claim in beliefs.claims}
-    for claim in beliefs.claims:
-        if claim.status == "disputed":
-            yield Item(claim.id, "dispute", (sheet.path,), (claim, *(claims[id] for id in claim.rivals)))
+    for claim in reversed(beliefs.claims):
+        if claim.status == "disputed" and claim.id not in listed:
+            listed.update(claim.rivals)
+            yield dispute_item(page_draft, claim, claims)
     for earlier, later in beliefs.unsure:
-        yield Item(digest(earlier.id, later.id), "unsure", (sheet.path,), (later, earlier))
+        if _needs_a_person(earlier, later):
+            yield Item(digest(earlier.id, later.id), "unsure", (page_draft.path,), (later, earlier))
+
+
+def dispute_item(page_draft: PageDraft, claim: Belief, claims: Mapping[str, Belief]) -> Item:
+    return Item(claim.id, "dispute", (page_draft.path,), (claim, *(claims[id] for id in claim.rivals)))
+
+
+def _needs_a_person(earlier: Belief, later: Belief) -> bool:
+    """Remarks in a discussion, and two statements of one source, are left to stand side by side."""
+    sides = (earlier.wording, later.wording)
+    return sides[0].source != sides[1].source and not any(e.context or e.speaker or e.reader for e in sides)
 
 
 def merge_items(draft: Draft) -> Iterator[Item]:
     """Similar names only ever propose a merge."""
     groups: dict[str, list[Home]] = defaultdict(list)
-    for home in draft.directory.pages():
-        if home.type not in ("decision", "episode"):
+    # A page that was split off has its whole's name.
+    apart = {path for _, path in draft.vault.catalog.edges("part_of")}
+    for home in draft.pages.directory.pages():
+        if home.type not in ("decision", "episode") and home.path not in apart:
             initials = "".join(word[0] for word in words(home.title) if content(word))
             for mark in {*content(home.title), "".join(words(home.title)), initials if len(initials) > 1 else ""} - {
                 ""
             }:
                 groups[mark].append(home)
-    declined = draft.held("decline", "undo")
+    declined = draft.journal.held("decline", "undo")
     pairs = {
         tuple(sorted(pair, key=lambda h: (len(h.title), h.path)))
         for homes in groups.values()
@@ -77,32 +96,38 @@ def merge_key(first: str, second: str) -> str:
 
 
 def decide(draft: Draft, item: Item, *, accept: bool) -> None:
-    sheet = draft.sheet(item.pages[0])
-    where = link(sheet.title, draft.layout.decisions, sheet.path)
+    page_draft = draft.pages.get(item.pages[0])
+    where = link(page_draft.title, draft.layout.decisions, page_draft.path)
     if item.kind == "merge":
-        other = draft.sheet(item.pages[1])
+        other = draft.pages.get(item.pages[1])
         if accept:
-            merge_pages(draft, sheet, other)
+            merge_pages(draft, page_draft, other)
         else:
-            draft.decide(
+            draft.journal.decide(
                 "decline",
                 (f"merge:{item.id}",),
                 f"{where} and {link(other.title, draft.layout.decisions, other.path)} stay apart",
             )
         return
     favoured, *others = item.claims
-    pieces = [sheet.evidence[e.key] for e in favoured.evidence]
+    pieces = [page_draft.evidence[e.key] for e in favoured.evidence]
     keys = tuple(e.key for e in pieces)
     theirs = tuple(claim.evidence[0].key for claim in others)
     if item.kind == "dispute" and not accept:
-        sheet.put(*(e._replace(rejected=draft.now, accepted="") for e in pieces))
-        draft.decide("reject", keys, f"claim {favoured.id} on {where}")
+        page_draft.put(*(e._replace(rejected=draft.now, accepted="") for e in pieces))
+        draft.journal.decide("reject", keys, f"on {where}, {_said(favoured)}")
     elif not accept:
-        sheet.put(pieces[0]._replace(beside=(*pieces[0].beside, *theirs)))
-        draft.decide("keep", keys + theirs, f"claims {favoured.id} and {others[0].id} on {where} both hold")
+        page_draft.put(pieces[0]._replace(beside=(*pieces[0].beside, *theirs)))
+        draft.journal.decide("keep", keys + theirs, f"on {where}, {_said(favoured)} and {_said(others[0])} both hold")
     else:
         # A rival with a later date would take the place back, so it is rejected outright.
-        later = [sheet.evidence[e.key] for claim in others for e in claim.evidence if e.date > pieces[-1].date]
-        sheet.put(*(e._replace(rejected=draft.now) for e in later))
-        sheet.put(pieces[-1]._replace(accepted=draft.now, replaces=(*pieces[-1].replaces, *theirs)))
-        draft.decide("accept", keys + theirs, f"claim {favoured.id} on {where}, over {', '.join(c.id for c in others)}")
+        later = [page_draft.evidence[e.key] for claim in others for e in claim.evidence if e.date > pieces[-1].date]
+        page_draft.put(*(e._replace(rejected=draft.now) for e in later))
+        page_draft.put(pieces[-1]._replace(accepted=draft.now, replaces=(*pieces[-1].replaces, *theirs)))
+        draft.journal.decide(
+            "accept", keys + theirs, f"on {where}, {_said(favoured)} over {' and '.join(map(_said, others))}"
+        )
+
+
+def _said(claim: Belief) -> str:
+    return code_span(claim.wording.text)

@@ -13,8 +13,8 @@ def find_source(draft: Draft, name: str) -> Source:
     """By its path in raw/, its id, its page or its file name. A file that is still waiting can be retracted too."""
     vault = draft.vault
     given = name.replace("\\", "/").removeprefix(vault.root.as_posix() + "/").removeprefix("./")
-    sources = vault.sources()
-    waiting = vault.catalog.column("SELECT hash FROM files WHERE path = ? AND raw", given)
+    sources = vault.sources.all()
+    waiting = [hash for _, hash, *_ in vault.catalog.raw_files([given])]
     if waiting and not any(given in (s.path, *s.earlier.values()) for s in sources):
         draft.include.append(given)
         return Source(
@@ -46,14 +46,16 @@ def find_source(draft: Draft, name: str) -> Source:
 def retract(draft: Draft, source: Source) -> None:
     if source.state == "retracted":
         return
-    pieces = draft.evidence_from(source.id)
-    for error in draft.blocked.values():
+    pieces = draft.pages.evidence_from(source.id)
+    for error in draft.pages.blocked.values():
         raise error
     draft.put_source(source._replace(state="retracted", fed=()))
-    source = draft.source(source.id)
-    for sheet, e in pieces:
-        sheet.remove([e])
-    draft.decide("retract", (source.id,), link(source.path, draft.layout.decisions, source.page))
-    pages = dict.fromkeys(link(sheet.title, draft.layout.log, sheet.path) for sheet, _ in pieces if sheet.evidence)
+    source = draft.sources.get(source.id)
+    for page_draft, e in pieces:
+        page_draft.remove([e])
+    draft.journal.decide("retract", (source.id,), link(source.path, draft.layout.decisions, source.page))
+    pages = dict.fromkeys(
+        link(page_draft.title, draft.layout.log, page_draft.path) for page_draft, _ in pieces if page_draft.evidence
+    )
     where = f" from {', '.join(pages)}" if pages else ""
-    draft.log.append(f"**Retracted** {link(source.path, draft.layout.log, source.page)}{where}.")
+    draft.journal.log.append(f"**Retracted** {link(source.path, draft.layout.log, source.page)}{where}.")

@@ -2,13 +2,18 @@
 
 from wikimem._core.errors import GitError, NotFound
 from wikimem._core.markup import escape_inline
-from wikimem._core.values import ChangeSet, content_hash
-from wikimem._store import files, history
+from wikimem._core.values import ChangeSet
+from wikimem._store import files, history, migration
 from wikimem._store.draft import Draft, finish
-from wikimem._store.draft.threeway import merge_versions, skeleton
+from wikimem._store.format1.parser import occurs_in
 from wikimem._store.history import HOLD, UNDOES, Entry
+from wikimem._store.merging import merge_file
 from wikimem._store.pages import journals
-from wikimem._store.pages.page import decode, encode, parse_page
+from wikimem._store.pages.jsonlines import merge_maps, pick
+from wikimem._store.pages.ledger import Ledger, Row, merge_ledgers
+from wikimem._store.pages.page import decode
+from wikimem._store.pages.sources import read_source
+from wikimem._store.vault import Vault
 
 _NOT_UNDONE = ("init", "edits", "undo", "propose", "erase")
 
@@ -33,36 +38,88 @@ def last_operation(draft: Draft) -> Entry:
 def plan_undo(draft: Draft) -> ChangeSet:
     vault, entry = draft.vault, last_operation(draft)
     commit, parent = entry.commit.commit, entry.parents[0]
-    restored: dict[str, bytes | None] = {}
-    for path in history.changed_paths(vault, parent, commit):
-        before, after, now = vault.git.show(parent, path), vault.git.show(commit, path), vault.read(path)
-        if not vault.layout.is_page(path) or journals.is_journal(path, decode(after or b"")) or now == before:
-            continue
-        if now is None and after is not None:
-            continue  # a person has deleted or moved it since
-        if files.hash_of(now) == files.hash_of(after):
-            restored[path] = before
-            continue
-        sheet, clean = merge_versions(
-            draft,
-            path,
-            after or b"",
-            now or b"",
-            before if before is not None else encode(skeleton(parse_page(path, decode(after or b"")))),
-        )
-        if not clean:
-            raise GitError(
-                f"{path} has been edited in the lines that undo would change.", hint="Correct that page by hand."
-            )
-        sheet.hash = None if now is None else content_hash(now)
+    if entry.commit.operation == migration.OPERATION:
+        return _undo_migration(vault, entry)
+    _take_back(draft, parent, commit)
     held = tuple(entry.trailers.get(HOLD, ()))
     earlier = journals.read_decisions(decode(vault.git.show(parent, draft.layout.decisions) or b""))
     made = journals.read_decisions(decode(vault.git.show(commit, draft.layout.decisions) or b""))[len(earlier) :]
     if lifted := tuple(key for decision in made if decision.what in ("decline", "retract") for key in decision.keys):
-        draft.decide("lift", lifted, f"what commit {commit[:10]} decided")
-    draft.decide("undo", held, f"commit {commit[:10]}, {escape_inline(entry.commit.summary)}")
-    draft.log.append(f"**Undid** commit {commit[:10]}, {escape_inline(entry.commit.summary)}.")
-    draft.trailers.append((UNDOES, commit))
-    draft.files.update(restored)
+        draft.journal.decide("lift", lifted, f"what was decided in “{escape_inline(entry.commit.summary)}”")
+    draft.journal.decide("undo", held, f"“{escape_inline(entry.commit.summary)}”")
+    draft.journal.log.append(f"**Undid** “{escape_inline(entry.commit.summary)}”.")
+    draft.journal.trailers.append((UNDOES, commit))
     draft.reindex = True
     return finish(draft, "undo", f"Undo: {entry.commit.summary}")
+
+
+def _take_back(draft: Draft, parent: str, commit: str) -> None:
+    """Files that nobody has changed since get their old bytes. A page that has been edited is written again."""
+    vault, layout = draft.vault, draft.layout
+    changed = history.changed_paths(vault, parent, commit)
+    versions = {
+        path: (vault.git.show(parent, path), vault.git.show(commit, path))
+        for path in changed
+        if not layout.is_source(path)
+    }
+    ledgers = [path for path in versions if layout.is_ledger(path) and not layout.recorded_page(path)]
+    for path in ledgers:
+        before, after = versions[path]
+        is_as_left = files.hash_of(vault.read(path)) == files.hash_of(after)
+        draft.files[path] = (
+            before if is_as_left else merge_file(vault, path, after or b"", vault.read(path) or b"", before or b"")[0]
+        )
+    for page in dict.fromkeys(layout.recorded_page(path) or path for path in versions if path not in ledgers):
+        own = [path for path in (page, layout.record_of(page)) if path in versions]
+        before, after = versions.get(page, (None, None))
+        if journals.is_journal(page, decode(after or b"")) or (vault.read(page) is None and after is not None):
+            continue  # a person has deleted or moved it since
+        if all(
+            files.hash_of(vault.read(p)) == files.hash_of(vault.git.show(commit, p))
+            for p in (page, layout.record_of(page))
+        ):
+            draft.files |= {path: versions[path][0] for path in own}
+        elif occurs_in(decode(after or b"")):
+            draft.files[page] = merge_file(
+                vault, page, after or b"", vault.read(page) or b"", before or b"<!-- wikimem unsettled -->\n"
+            )[0]
+        else:
+            _rewind(draft, page, (commit, parent), ledgers)
+
+
+def _rewind(draft: Draft, path: str, commits: tuple[str, str], ledgers: list[str]) -> None:
+    """Takes back what changed from the second of the commits to the first, and keeps what has been done since."""
+    vault, page = draft.vault, draft.pages.get(path).touch()
+    after, before = (history.page_at(vault, commit, path) for commit in commits)
+    filed = (
+        [e for ledger in ledgers for home, e in history.evidence_at(vault, commit, ledger) if home == path]
+        for commit in commits
+    )
+    left, wanted, now = (Ledger(rows={e.key: Row(path, e) for e in side}) for side in (*filed, page.evidence.values()))
+    page.evidence = {key: row.evidence for key, row in merge_ledgers(left, now, wanted).rows.items()}
+    page.state = merge_maps(
+        after.state,
+        page.state,
+        before.state or {key: after.state[key] for key in ("subject", "file") if key in after.state},
+    )
+    page.meta["protected_since"] = pick(
+        after.meta.get("protected_since"), page.stored.meta.get("protected_since"), before.meta.get("protected_since")
+    )
+    if source := read_source(before, draft.layout.sources):
+        draft.sources.put(source)
+
+
+def _undo_migration(vault: Vault, entry: Entry) -> ChangeSet:
+    """Of every scope. The journals keep their lines."""
+    commit, parent = entry.commit.commit, entry.parents[0]
+    writes, expected = {}, {}
+    for path in filter(
+        None, vault.git.run("diff", "--name-only", "--no-renames", "--relative", "-z", parent, commit).split("\0")
+    ):
+        now = vault.read(path)
+        if files.hash_of(now) == files.hash_of(vault.git.show(commit, path)):
+            writes[path], expected[path] = vault.git.show(parent, path), files.hash_of(now)
+        elif not journals.is_journal(path, decode(now or b"")):
+            hint = f"Restore it with `git checkout {commit[:10]} -- {path}`, or keep format 2."
+            raise GitError(f"{path} has changed since the migration, so that cannot be undone.", hint=hint)
+    return ChangeSet("undo", f"Undo: {entry.commit.summary}", writes, expected, ((UNDOES, commit),))

@@ -16,7 +16,6 @@ from wikimem._store.pages.page import Page
 # Gives the address of a link as written, or "" if it leads nowhere. The flag says that it is a wikilink.
 Resolve = Callable[[str, bool], str]
 _WIKILINK = re.compile(r"!?\[\[([^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]*))?\]\]")
-_MARK = re.compile(r"(?<!\\)\[\^[a-z0-9-]+\]")
 _CLAIM = "claim:"
 
 
@@ -39,17 +38,18 @@ def _parser() -> MarkdownIt:
 
 def _markdown(page: Page) -> tuple[str, dict[int, str]]:
     """Without title and bookkeeping, and the claim that starts at each line."""
-    parts, claims, line = [], {}, 0
+    parts, claims, line, numbers = [], {}, 0, dict[str, int]()
     title = next((block for block in page.blocks if block.level == 1), None)
     for block in page.blocks:
         text = block.text
-        if block is title or block.kind in ("book", "footnote"):
+        if block is title or block.kind in ("state", "footnote"):
             text = block.extra
-        elif block.kind == "claim":
-            claims[line] = block.name
-            text = f"- {_MARK.sub('', block.body)}{block.extra}"
-        elif block.kind == "generated":
-            text = _MARK.sub("", block.body) + (f"[*]({_CLAIM}{block.rests[0]})" if block.rests else "") + "\n"
+        elif block.kind == "claim" and block.lead:
+            claims[line] = block.claims[0]
+            text = block.lead + block.body + block.extra
+        elif block.claims:
+            cites = "".join(f"[{numbers.setdefault(id, len(numbers) + 1)}]({_CLAIM}{id})" for id in block.claims)
+            text = block.lead + block.body + cites + block.extra
         parts.append(text)
         line += text.count("\n")
     return "".join(parts), claims

@@ -12,7 +12,7 @@ from wikimem._core.confidence import confidence
 from wikimem._core.errors import NotFound
 from wikimem._core.frontmatter import text_of
 from wikimem._core.gravity import Graph
-from wikimem._core.results import Citation
+from wikimem._core.results import Citation, Claim
 from wikimem._core.text.dates import end_of
 from wikimem._core.values import LIVE
 from wikimem._jobs.site import drawing, excerpts
@@ -29,6 +29,7 @@ from wikimem._store.views import claim_view
 FILES = Path(__file__).with_name("templates")
 _LISTED, _COMMITS, _DIFF_LINES = 60, 30, 2000
 _BOOKKEEPING = re.compile(
+    r"\[\^[a-z0-9]{4,8}\]|^.revision: .*|"
     r' ?<a id="\w+" data-sum="\w*"></a>'
     r"| ?<!-- (?:wikimem|source|decision|opening|overview|notice|about|records|fed|answer|[a-z0-9]{8})\b[^<>]*-->"
 )
@@ -46,10 +47,10 @@ class Site:
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._vaults = corpus, [shelf.vault for shelf in corpus.shelves]
-        rows = [row for vault in self._vaults for row in vault.catalog.rows("SELECT path, title, type FROM pages")]
-        self.titles: dict[str, str] = {path: title for path, title, _ in rows}
-        self.readable = [path for vault in self._vaults for path in vault.page_paths()]
-        self.types: dict[str, str] = {path: kind or "note" for path, _, kind in rows}
+        rows = [row for vault in self._vaults for row in vault.catalog.pages()]
+        self.titles: dict[str, str] = {row.path: row.title for row in rows}
+        self.readable = [path for vault in self._vaults for path in vault.pages.readable()]
+        self.types: dict[str, str] = {row.path: row.type or "note" for row in rows}
 
     def _vault(self, path: str) -> Vault:
         return self._corpus.shelf_of(path).vault
@@ -67,7 +68,7 @@ class Site:
         """The only files that are ever shown besides pages: each source's, and the file that has its text."""
         found: dict[str, str] = {}
         for vault in self._vaults:
-            for source in (source for source in vault.sources() if source.state != "retracted"):
+            for source in (source for source in vault.sources.all() if source.state != "retracted"):
                 for version in (*source.earlier, source.version):
                     text = source.text_of(version)
                     if vault.layout.is_source(text) and ".." not in text.split("/"):
@@ -114,7 +115,7 @@ class Site:
         if path not in self.titles:
             raise NotFound(f"There is no page {path}.", hint="It may have been moved or merged. Try a search.")
         vault = self._vault(path)
-        page, every = vault.page(path), list(clocks.claims(vault, [path], everything=True))
+        page, every = vault.pages.get(path), list(clocks.claims(vault, [path], everything=True))
 
         def resolve(href: str, is_wikilink: bool) -> str:
             if re.match(r"(?i)https?://|mailto:|#", href):
@@ -128,7 +129,7 @@ class Site:
             return urls(f"claim/{id}") if self._corpus.claim(id) else ""
 
         live = [claim.confidence for claim in every if claim.status in LIVE]
-        sources = [vault.source(id) for id in dict.fromkeys(e.source for e in page.evidence)]
+        sources = [vault.sources.get(id) for id in dict.fromkeys(e.source for e in page.evidence)]
         return self.render(
             "page",
             urls,
@@ -156,8 +157,8 @@ class Site:
     def claims(self, urls: Urls, path: str, only: str = "") -> dict[str, str]:
         """The view of each claim of a page, or of one."""
         vault = self._vault(path)
-        page, now = vault.page(path), vault.clock()
-        beliefs, rules = vault.beliefs(page).claims, vault.rules(page)
+        page, now = vault.pages.get(path), vault.clock()
+        beliefs, rules = vault.pages.beliefs(page).claims, vault.pages.rules(page)
         views = {belief.id: claim_view(vault, page, belief, rules, now) for belief in beliefs}
         text, found = cache(self._text), {}
         for belief in (belief for belief in beliefs if only in ("", belief.id)):
@@ -171,11 +172,19 @@ class Site:
                 quotes=[(c, excerpts.excerpt(text(c.text_file or c.source), c)) for c in reversed(claim.evidence)],
                 related={
                     "Replaced by": [views[id] for id in views if id == claim.superseded_by],
+                    "May be out of date, because of": [
+                        doubter for id in claim.doubted_by for doubter in self._doubters(vault, id)
+                    ],
                     "Disputed by": [views[id] for id in claim.disputes],
                     "It replaced": [other for other in views.values() if other.superseded_by == claim.id],
                 },
             )
         return found
+
+    def _doubters(self, vault: Vault, id: str) -> list[Claim]:
+        return [
+            claim for claim in clocks.claims(vault, vault.catalog.paths("claim", id), everything=True) if claim.id == id
+        ]
 
     def claim(self, urls: Urls, id: str) -> str:
         unit = self._corpus.claim(id)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wikimem._search.index.keywords import Keywords
 from wikimem._store.database import AMONG, identity, open_database
 
-_LAYOUT = "2"
+_LAYOUT = "3"
 _FILES_A_STEP = 2000
 
 
@@ -34,7 +34,9 @@ class Unit(NamedTuple):
     speaker: str = ""
     facets: str = ""  # such as "type:x", "tag:y" and "link:z", one a line
     support: float = 0.0  # a claim's confidence before decay, which would change the index every day
-    evidence: str = "[]"  # JSON
+    evidence: str = "[]"  # JSON, as are the next two
+    more_quotes: str = "[]"
+    doubts: str = "{}"  # by the id of each newer claim that may have outdated it, its quote
 
 
 class Brief(NamedTuple):
@@ -186,5 +188,8 @@ class Store:
 
     def claims_from(self, passage: Unit) -> list[Unit]:
         """The claims that quote lines of a passage."""
+        return self.claims_at(passage.source, passage.start_line, passage.end_line)
+
+    def claims_at(self, source: str, first_line: int, last_line: int) -> list[Unit]:
         rest = "cites JOIN units ON units.id = cites.unit WHERE cites.source = ? AND cites.start_line BETWEEN ? AND ?"
-        return self._select(rest, passage.source, passage.start_line, passage.end_line)
+        return self._select(rest, source, first_line, last_line)

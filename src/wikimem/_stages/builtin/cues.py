@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from wikimem._core.schema import Attribute, Schema
-from wikimem._core.text.clauses import clauses, leading_phrase
 from wikimem._core.text.dates import without_dates
 from wikimem._core.text.words import ADVERBS, AUXILIARIES, DETERMINERS, STOP, any_of, is_past, stem
+from wikimem._stages.builtin.clauses import clauses, leading_phrase
 from wikimem._stages.builtin.slots import old_value, read_value, value_at
 
 _ARTICLE = r"(?:(?:the|its|our|their|his|her|a|an|new|current) )*"

@@ -4,8 +4,8 @@ import re
 
 from wikimem._core.schema import Schema
 from wikimem._sources import Document, Statement
-from wikimem._stages.builtin.subjects import Frame
-from wikimem._stages.builtin.wording import Found, worded
+from wikimem._stages.builtin.wording import worded
+from wikimem._stages.protocols import Found, SourceText
 
 _TOPICS = {"Lessons": "lessons", "Decisions": "decided"}
 _TITLE_WORDS, _FEWEST_WORDS, _LONGEST = 8, 4, 400
@@ -14,8 +14,8 @@ _TITLE_WORDS, _FEWEST_WORDS, _LONGEST = 8, 4, 400
 class Episodes:
     """Follows a transcript from top to bottom. An export may hold many conversations."""
 
-    def __init__(self, document: Document, schema: Schema, frame: Frame) -> None:
-        self._document, self._schema, self._frame = document, schema, frame
+    def __init__(self, document: Document, schema: Schema, source: SourceText) -> None:
+        self._document, self._schema, self._source = document, schema, source
         self._opened_by: object = None
         self._name, self._title = document.title, ""
         self.titles: list[str] = []
@@ -33,7 +33,7 @@ class Episodes:
             return []
         if not self._title:
             name = self._name or " ".join(text.split()[:_TITLE_WORDS]).rstrip(".?!,:;")
-            self._title = f"{(setting.date or self._frame.day)[:10]} {name}"[:120]
+            self._title = f"{(setting.date or self._source.day)[:10]} {name}"[:120]
             self.titles.append(self._title)
         e = worded(statement, None, "", self._schema, record=False)
         said = f"The assistant said: {text}" if by_assistant else text if topic else f"It began with: {text}"

@@ -1,24 +1,24 @@
 """From a document, and what a model proposed about it, to evidence that only lacks its source and its date."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
-from wikimem._core.compare import ACTION
 from wikimem._core.schema import Schema
-from wikimem._core.text.clauses import leading_phrase, main_clause
 from wikimem._core.text.words import content, squeeze
-from wikimem._core.values import Evidence
+from wikimem._core.values import Evidence, label_of
 from wikimem._sources import Document, Statement
+from wikimem._stages.builtin.clauses import leading_phrase, main_clause
+from wikimem._stages.builtin.compare import ACTION
 from wikimem._stages.builtin.cues import Fact, facts_in
 from wikimem._stages.builtin.episodes import Episodes
 from wikimem._stages.builtin.ground import Proposals
-from wikimem._stages.builtin.records import Identity
+from wikimem._stages.builtin.records import Identity, identify
 from wikimem._stages.builtin.salience import is_compiled, is_statement, salient
 from wikimem._stages.builtin.slots import old_value, read_value
-from wikimem._stages.builtin.subjects import Frame, Subjects
-from wikimem._stages.builtin.wording import Found, worded
+from wikimem._stages.builtin.subjects import Subjects
+from wikimem._stages.builtin.wording import worded
+from wikimem._stages.protocols import Found, Reading, SourceText
 from wikimem._store.pages.bullets import is_deciding
-from wikimem._store.pages.footnotes import label_of
 
 # Up to this many statements, a document's claims need no headings to be found.
 _SHORT = 10
@@ -31,26 +31,46 @@ _LEANS_ON_CONTEXT = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Extraction:
-    found: list[Found] = field(default_factory=list)
-    main: str = ""
-    types: dict[str, str] = field(default_factory=dict)
-    documents: tuple[str, ...] = ()  # subjects that get a page at once: a record, episodes, imported entities
+class BuiltinReader:
+    """`proposals` are what an agent has submitted for the source's sentences."""
+
+    schema: Schema
+    proposals: Proposals | None = None
+
+    def read(self, source: SourceText) -> Reading:
+        identity = replace(identify(source.document, source.name), record=source.record)
+        return _extract(source.document, identity, self.schema, source, self.proposals)
 
 
-def extract(
-    document: Document, identity: Identity, schema: Schema, frame: Frame, proposals: Proposals | None
-) -> Extraction:
+def is_structured(document: Document) -> bool:
+    """Whether its structure gives its claims: a dictated note, another memory's export, or rows of data."""
+    rows = sum(bool(s.setting.about and s.fields) for s in document.statements)
+    return document.header.get("kind") == "memories" or _is_dictated(document) or rows > len(document.statements) / 2
+
+
+def stated_attribute(sentence: str, schema: Schema) -> tuple[str, str] | None:
+    """The one-valued attribute and its value that the schema's names and cues find in a sentence."""
+    facts = (fact for fact in facts_in(sentence, schema) if not fact.guess and not fact.qualifier)
+    return next(((f.attribute, f.value) for f in facts if (known := schema.attribute(f.attribute)) and known.one), None)
+
+
+def _is_dictated(document: Document) -> bool:
+    return all(document.header.get(key) for key in ("subject", "attribute", "value")) and bool(document.statements)
+
+
+def _extract(
+    document: Document, identity: Identity, schema: Schema, source: SourceText, proposals: Proposals | None
+) -> Reading:
     header = document.header
-    if all(header.get(key) for key in ("subject", "attribute", "value")) and document.statements:
+    if _is_dictated(document):
         return _dictated(document, schema)
-    extraction = _Extractor(document, identity, schema, frame, proposals).run()
+    extraction = _Extractor(document, identity, schema, source, proposals).run()
     if header.get("subject") and header.get("corrects"):
-        return Extraction([Found(header["subject"], f.evidence) for f in extraction.found], header["subject"])
+        return Reading([Found(header["subject"], f.evidence) for f in extraction.found], header["subject"])
     return extraction
 
 
-def _dictated(document: Document, schema: Schema) -> Extraction:
+def _dictated(document: Document, schema: Schema) -> Reading:
     """A note whose frontmatter gives its claim, as `remember` writes it."""
     subject, name, value = (squeeze(document.header[key]) for key in ("subject", "attribute", "value"))
     statements, attribute = document.statements, schema.attribute_name(name)
@@ -65,23 +85,23 @@ def _dictated(document: Document, schema: Schema) -> Extraction:
     negated = e.negated and cued is not None
     kind = "maybe" if e.kind == "maybe" else "state"
     text = e.text if negated or kind == "maybe" else f"{label_of(attribute)} {value}"
-    return Extraction(
+    return Reading(
         [Found(subject, e._replace(attribute=attribute, value=value, kind=kind, negated=negated, text=text))], subject
     )
 
 
 class _Extractor:
     def __init__(
-        self, document: Document, identity: Identity, schema: Schema, frame: Frame, proposals: Proposals | None
+        self, document: Document, identity: Identity, schema: Schema, source: SourceText, proposals: Proposals | None
     ) -> None:
         self.document, self.record, self.schema, self.proposals = document, identity.record, schema, proposals
         self.identity = identity
         self.types: dict[str, str] = {}
-        self.subjects = Subjects(document, schema, frame, identity.record)
-        self.episodes = Episodes(document, schema, frame) if document.is_transcript else None
+        self.subjects = Subjects(document, schema, source, identity.record)
+        self.episodes = Episodes(document, schema, source) if document.is_transcript else None
         self.long = len(document.statements) > _SHORT
 
-    def run(self) -> Extraction:
+    def run(self) -> Reading:
         statements = self.document.statements
         chosen = salient(statements, self.document.title, cautious=self.proposals is not None and not self.record)
         found: list[Found] = []
@@ -108,7 +128,7 @@ class _Extractor:
         if self.record:
             found = [*self._header(), *found, *self._excerpts(found)]
             documents[self.record] = "decision"
-        return Extraction(found, self.record or self.subjects.main, types | documents, tuple(documents))
+        return Reading(found, self.record or self.subjects.main, types | documents, tuple(documents))
 
     def _of_turn(self, statement: Statement, proposed: list[Fact], episodes: Episodes) -> list[Found]:
         """What the assistant said goes to the episode at most, under its name, and is never a fact about anything."""

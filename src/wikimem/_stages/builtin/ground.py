@@ -1,15 +1,15 @@
-"""Checking what a model proposes against the source."""
+"""Checking what an agent proposes against the source."""
 
 import re
 from dataclasses import dataclass, field
 
 from wikimem._core.schema import Schema
 from wikimem._core.text.dates import without_dates
+from wikimem._core.text.names import tidy_name
 from wikimem._core.text.values import same_value, tokens, unsupported
 from wikimem._core.text.words import CJK, STOP, content, fold, squeeze
 from wikimem._stages.builtin.cues import Fact
 from wikimem._stages.builtin.slots import old_value, value_at
-from wikimem._stages.builtin.subjects import tidy_name
 
 _NAME_WORDS = 8
 
@@ -42,10 +42,8 @@ def ground_subject(name: str, context: str) -> str:
     return name if is_name and stands_in(name, context) else ""
 
 
-def ground(
-    proposal: tuple[str, str, str], sentence: str, context: str, schema: Schema, *, examined: bool
-) -> Fact | str:
-    """The fact, or the reason for dropping it. Only the attribute of an `examined` model is taken as settled."""
+def ground(proposal: tuple[str, str, str], sentence: str, context: str, schema: Schema) -> Fact | str:
+    """The fact, or the reason for dropping it."""
     name, attribute, value = proposal[0], schema.attribute_name(proposal[1])[:40], squeeze(proposal[2]).rstrip(".")
     subject = ground_subject(name, context)
     if not subject:
@@ -70,5 +68,5 @@ def ground(
         value,
         subject,
         was=was if schema.says("change", sentence) else "",
-        guess="" if examined and fits else "model",
+        guess="" if fits else "model",
     )

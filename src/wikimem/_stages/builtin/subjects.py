@@ -2,53 +2,29 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 from wikimem._core.schema import Schema
 from wikimem._core.text.dates import without_dates
-from wikimem._core.text.names import find_names, name_key
-from wikimem._core.text.words import DETERMINERS, PRONOUNS, STOP, capitalised, content, squeeze, stem, words
+from wikimem._core.text.names import find_names, name_key, tidy_name
+from wikimem._core.text.words import DETERMINERS, PRONOUNS, STOP, content, squeeze, stem, words
 from wikimem._sources import Document, Statement
 from wikimem._sources.blocks import LABELS, ROLES
+from wikimem._stages.protocols import SourceText
 
 _PERSONAL = {"he", "she", "his", "her"}
 _FULL_NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z-]+")
 _OWN = {"i", "my", "me"}
 
 
-def tidy_name(name: str) -> str:
-    name = re.sub(r"^(?:the|an?|our) +(?=\S)|['’]s$", "", squeeze(re.sub(r"[`*]|^[\W_]+(?=\w)", "", name)), flags=re.I)
-    return capitalised(name.strip(" ,:;-–—/|").rstrip("."))[:120]
-
-
 def _holds(text: str, name: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    """What a document does not say about itself."""
-
-    fallback: str  # the subject of statements that name none
-    scope: str = ""
-    day: str = ""
-
-    @property
-    def me(self) -> str:
-        """The "I" of an unsigned note."""
-        return capitalised(self.scope.partition("/")[2]) or "User"
-
-    @property
-    def user(self) -> str:
-        """The one who talks to an assistant."""
-        return self.me if self.scope.startswith("user/") else "User"
 
 
 class Subjects:
     """Follows a document from top to bottom, as a reader would."""
 
-    def __init__(self, document: Document, schema: Schema, frame: Frame, record: str = "") -> None:
-        self._frame, fallback = frame, frame.fallback
+    def __init__(self, document: Document, schema: Schema, source: SourceText, record: str = "") -> None:
+        self._source, fallback = source, source.title
         self._schema, self._author = schema, document.author
         self._body = " ".join(s.text for s in document.statements)
         self._stems = content(self._body)
@@ -130,7 +106,7 @@ class Subjects:
             self._nameless = False
 
     def speaker(self, statement: Statement) -> str:
-        return self._frame.user if ROLES.get(statement.speaker.lower()) == "User" else statement.speaker
+        return self._source.user if ROLES.get(statement.speaker.lower()) == "User" else statement.speaker
 
     def saw_person(self, name: str) -> None:
         self.people.add(name)
@@ -143,14 +119,14 @@ class Subjects:
         """
         first = re.sub(r"['’].*", "", phrase.partition(" ")[0].lower())
         if about := statement.setting.about:
-            return self._frame.user if about == "User" else tidy_name(about) or about, "", ""
+            return self._source.user if about == "User" else tidy_name(about) or about, "", ""
         if re.fullmatch(r"(?i)(?:the )?user(?:['’]s.*)?", phrase) and not self.title:
-            self.people.add(self._frame.user)
-            return self._frame.user, self._leftover(phrase, "user"), ""
+            self.people.add(self._source.user)
+            return self._source.user, self._leftover(phrase, "user"), ""
         speaker = self.speaker(statement)
         if first in _OWN | _PERSONAL:
             who = (
-                (speaker or statement.setting.author or self._author or self._frame.me)
+                (speaker or statement.setting.author or self._author or self._source.me)
                 if first in _OWN
                 else self._person
             )

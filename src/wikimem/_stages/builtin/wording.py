@@ -1,23 +1,15 @@
 """From a statement to its evidence: its text, and whether it is a state, an event, a maybe, a denial or a change."""
 
 import re
-from typing import NamedTuple
 
 from wikimem._core.schema import Schema
-from wikimem._core.text.clauses import is_in_the_past, main_clause, reason
 from wikimem._core.text.names import NAME
 from wikimem._core.text.words import content, is_negated
-from wikimem._core.values import Evidence
+from wikimem._core.values import Evidence, label_of
 from wikimem._sources import Statement
+from wikimem._stages.builtin.clauses import is_in_the_past, main_clause, reason
 from wikimem._stages.builtin.cues import Fact
 from wikimem._stages.builtin.slots import old_value
-from wikimem._store.pages.footnotes import label_of
-
-
-class Found(NamedTuple):
-    subject: str
-    evidence: Evidence
-    wanted: bool = True  # else it is used only to follow a revised sentence
 
 
 def worded(
@@ -51,6 +43,7 @@ def worded(
     e = Evidence(
         start_line=statement.start_line, end_line=statement.end_line, quote=statement.quote, text=text, kind=kind,
         page=statement.setting.page, date=statement.setting.date,
+        speaker=statement.speaker if statement.depth else "", context=statement.context if statement.depth > 1 else "",
         negated=ends or is_negated(re.sub(r", not .*", "", unnamed)), changed=changed, was=was if changed else "",
         qualifier=qualifier,
     )  # fmt: skip

@@ -2,6 +2,6 @@
 
 from wikimem._store.draft.draft import Draft
 from wikimem._store.draft.finish import finish
-from wikimem._store.draft.sheet import Sheet
+from wikimem._store.draft.page_draft import PageDraft
 
-__all__ = ["Draft", "Sheet", "finish"]
+__all__ = ["Draft", "PageDraft", "finish"]

@@ -7,16 +7,12 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from wikimem._core.markup import escape_inline, link
-from wikimem._core.text.names import likeness
-from wikimem._core.text.sentences import split_code
 from wikimem._core.text.words import STOP
 from wikimem._store.vault import Vault
 
 _TOKEN = re.compile(r"https?://\S+|[^\W_](?:[\w+#]|[.\-/@](?=\w))*")
 _BREAKS_A_NAME = re.compile(r'[,;:()"]')
 _LONGEST_NAME = 6
-_STARTS_WITH = "key >= ?1 AND key < ?1 || '!'"
 
 
 class Home(NamedTuple):
@@ -34,19 +30,17 @@ class Directory:
 
     def __init__(self, vault: Vault) -> None:
         self._schema, self._catalog = vault.schema, vault.catalog
-        self._by_key = cache(lambda key: [home for _, home in self._stored("key = ?", key)])
-        self._by_core = cache(lambda core: self._stored("core = ?", core))
+        self._by_key = cache(lambda key: [home for _, home in self._stored("key", key)])
+        self._by_core = cache(lambda core: self._stored("core", core))
         self._first_word = cache(lambda word: "" if word.lower() in STOP else self._schema.key(word).partition(" ")[0])
         self._longest: dict[str, int] = {"": 0}
         self._added: dict[str, list[tuple[str, Home]]] = defaultdict(list)  # by the first word of their key
         self._gone: set[Home] = set()
 
-    def _stored(self, where: str, *args: str) -> list[tuple[str, Home]]:
-        sql = f"SELECT key, parked, path, title, managed, type FROM names JOIN pages USING (path) WHERE {where}"
-        rows = self._catalog.rows(sql, *(arg.encode("utf-8", "replace").decode() for arg in args))
+    def _stored(self, by: str, value: str) -> list[tuple[str, Home]]:
         return [
             (key, Home(path, parked, True) if parked else Home(path, title, False, bool(managed), kind))
-            for key, parked, path, title, managed, kind in sorted(rows, key=lambda row: row[2])
+            for key, parked, path, title, managed, kind in self._catalog.names(by, value)
         ]
 
     def add(self, name: str, home: Home) -> None:
@@ -78,30 +72,13 @@ class Directory:
             near = [(other, home) for other, home in near if home not in taken]
         titles = {home.title for _, home in near}
         if not titles and " " not in key and name[:1].isupper():
-            starting = [home for other, home in (*self._stored(_STARTS_WITH, key), *self._added[key]) if other != key]
+            starting = [home for other, home in (*self._stored("start", key), *self._added[key]) if other != key]
             titles = {home.title for home in starting if "person" in (home.type, kind if home.parked else "")}
         return self.exact(titles.pop()) if len(titles) == 1 else []
 
     def pages(self) -> list[Home]:
-        found = dict.fromkeys(home for _, home in chain(self._stored("parked = ''"), *self._added.values()))
+        found = dict.fromkeys(home for _, home in chain(self._stored("unparked", ""), *self._added.values()))
         return [home for home in found if home.writable and not home.parked and home not in self._gone]
-
-    def nearest(self, name: str, count: int) -> list[Home]:
-        scored = [(likeness(name, home.title), home) for home in self.pages()]
-        return [home for score, home in sorted(scored, key=lambda pair: -pair[0])[:count] if score > 0]
-
-    def linked(self, page: str, text: str) -> str:
-        """The text as markdown, with the first mention of each other page made a link."""
-        parts, seen = [], {page}
-        for piece, code in split_code(text):
-            at = 0
-            for start, end, path in () if code else self.mentions(piece):
-                if path not in seen and piece[start - 1 : start] != "!":
-                    seen.add(path)
-                    parts += [escape_inline(piece[at:start]), link(piece[start:end], page, path)]
-                    at = end
-            parts.append(escape_inline(piece[at:]))
-        return "".join(parts)
 
     def mentions(self, text: str) -> Iterator[tuple[int, int, str]]:
         tokens, end = list(_TOKEN.finditer(text)), 0
@@ -115,9 +92,7 @@ class Directory:
     def _reach(self, first: str) -> int:
         """The most words in the name of a page that starts with this one."""
         if first not in self._longest:
-            spaces = "length(key) - length(replace(key, ' ', ''))"
-            sql = f"SELECT max({spaces}) + 1 FROM names WHERE {_STARTS_WITH} AND parked = ''"
-            self._longest[first] = self._catalog.column(sql, first.encode("utf-8", "replace").decode())[0] or 0
+            self._longest[first] = self._catalog.longest_name(first)
         return self._longest[first]
 
     def _page_named(self, name: str, following: str) -> str:

@@ -9,13 +9,11 @@ from wikimem._core.text.names import name_key
 from wikimem._core.values import Evidence
 from wikimem._store.draft.directory import Home
 from wikimem._store.draft.draft import Draft
-from wikimem._store.draft.sheet import Sheet
+from wikimem._store.draft.page_draft import PageDraft
 from wikimem._store.vault import Vault
 
 # Statements needed for a page. Excerpts from records are also on the record's page, so it takes more, from two records.
 _FOR_A_PAGE, _EXCERPTS_FOR_A_PAGE = 2, 3
-_STRAY = """SELECT a.parked, a.path, min(b.path) FROM names a JOIN names b USING (key) JOIN pages p ON p.path = b.path
-            WHERE a.parked != '' AND b.parked = '' AND p.managed GROUP BY 1, 2"""
 
 
 def page_type(name: str, pieces: Sequence[Evidence], suggested: str, schema: Schema) -> str:
@@ -34,66 +32,65 @@ def page_type(name: str, pieces: Sequence[Evidence], suggested: str, schema: Sch
 
 
 def file_under(
-    draft: Draft, name: str, pieces: Sequence[Evidence], park_on: Sheet, *, kind: str = "", main: bool = False
+    draft: Draft, name: str, pieces: Sequence[Evidence], park_on: PageDraft, *, kind: str = "", main: bool = False
 ) -> None:
     """`main` says that the source is about this subject, which earns it a page at once."""
-    homes = draft.directory.homes(name, kind)
+    homes = draft.pages.directory.homes(name, kind)
     title = homes[0].title if homes else name
     if draft.schema.key(name) != draft.schema.key(title):
         pieces = [pieces[0]._replace(alias=name), *pieces[1:]]
-        draft.directory.add(name, homes[0])
+        draft.pages.directory.add(name, homes[0])
     if homes and homes[0].writable and not homes[0].parked:
-        draft.add(draft.sheet(homes[0].path), *pieces)
+        draft.pages.add(draft.pages.get(homes[0].path), *pieces)
         return
     parked = next((home for home in homes if home.parked), Home(park_on.path, title, parked=True))
-    sheet = draft.sheet(parked.path)
-    draft.add(sheet, *(e._replace(subject=parked.title) for e in pieces))
-    draft.directory.add(parked.title, parked)
+    page_draft = draft.pages.get(parked.path)
+    draft.pages.add(page_draft, *(e._replace(subject=parked.title) for e in pieces))
+    draft.pages.directory.add(parked.title, parked)
     for home in homes:
         try:
-            draft.sheet(home.path)
+            draft.pages.get(home.path)
         except InvalidFile as error:
-            draft.blocked[home.path] = error
-    waiting = [e for e in sheet.evidence.values() if e.subject == parked.title]
-    excerpts = all(draft.source(e.source).record for e in waiting)
+            draft.pages.blocked[home.path] = error
+    waiting = [e for e in page_draft.evidence.values() if e.subject == parked.title]
+    excerpts = all(draft.sources.get(e.source).record and not e.reader for e in waiting)
     statements, sources = len({(e.source, e.quote) for e in waiting}), len({e.source for e in waiting})
     enough = statements >= _EXCERPTS_FOR_A_PAGE and sources > 1 if excerpts else statements >= _FOR_A_PAGE
     # A person's page is never rewritten, and a second page for its subject would split it.
     if (main or enough) and all(home.writable for home in homes):
         fullest = max((name, title), key=lambda spelling: len(spelling.split()))
-        unpark(draft, parked, draft.new_sheet(fullest, page_type(fullest, waiting, kind, draft.schema)))
+        is_chosen = kind and all(e.reader for e in pieces)
+        kind_of_page = draft.schema.type(kind).name if is_chosen else page_type(fullest, waiting, kind, draft.schema)
+        unpark(draft, parked, draft.pages.new(fullest, kind_of_page))
 
 
-def unpark(draft: Draft, parked: Home, page: Sheet) -> None:
-    sheet = draft.sheet(parked.path)
-    move_evidence(draft, sheet, [e for e in sheet.evidence.values() if e.subject == parked.title], page)
-    draft.directory.forget(parked)
+def unpark(draft: Draft, parked: Home, page: PageDraft) -> None:
+    page_draft = draft.pages.get(parked.path)
+    move_evidence(draft, page_draft, [e for e in page_draft.evidence.values() if e.subject == parked.title], page)
+    draft.pages.directory.forget(parked)
 
 
-def move_evidence(draft: Draft, origin: Sheet, pieces: Sequence[Evidence], page: Sheet) -> None:
+def move_evidence(draft: Draft, origin: PageDraft, pieces: Sequence[Evidence], page: PageDraft) -> None:
     origin.remove(pieces)
     for e in pieces:
         name = e.alias or e.subject or origin.title
         other = draft.schema.key(name) != draft.schema.key(page.title)
-        draft.add(page, e._replace(subject="", alias=name if other else ""))
-        draft.directory.add(name, draft.home_of(page))
+        draft.pages.add(page, e._replace(subject="", alias=name if other else ""))
+        draft.pages.directory.add(name, draft.pages.home_of(page))
     for source in {e.source for e in pieces}:
-        if (known := draft.source(source)).page:
-            draft.sheet(known.page).touch()
+        if (known := draft.sources.get(source)).page:
+            draft.pages.get(known.page).touch()
 
 
 def has_pending_edits(vault: Vault) -> bool:
-    return bool(vault.catalog.rows("SELECT 1 FROM pages WHERE edited = 1 LIMIT 1") or vault.catalog.rows(_STRAY))
+    return bool(vault.pages.edited() or vault.catalog.parked_beside_a_page())
 
 
 def take_in_edits(draft: Draft) -> None:
-    """Loads each page that a person has edited or moved, and files the claims that were waiting for a page."""
-    catalog = draft.vault.catalog
-    for path in catalog.column("SELECT path FROM pages WHERE edited = 1"):
-        sheet = draft.sheet(path).touch()
-        old = sheet.book.get("at", path)
-        if old != path:
-            for other in draft.having("link", old):
-                other.touch()
-    for subject, parked_on, path in catalog.rows(_STRAY):
-        unpark(draft, Home(parked_on, subject, parked=True), draft.sheet(path))
+    """Loads each page that a person has edited, moved or deleted, and files the claims that were waiting for a page."""
+    for page in draft.pages.having("state", "edited"):
+        page.touch()
+        for linking in draft.pages.having("link", page.stored.moved_from) if page.stored.moved_from else ():
+            linking.touch().dead_links.add(page.stored.moved_from)
+    for subject, parked_on, path in draft.vault.catalog.parked_beside_a_page():
+        unpark(draft, Home(parked_on, subject, parked=True), draft.pages.get(path))

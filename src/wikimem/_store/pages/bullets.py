@@ -1,23 +1,18 @@
-"""How a claim reads as a bullet."""
+"""How a claim reads when code words it: as a bullet, and as a footnote."""
 
 from collections.abc import Callable, Mapping
 
-from wikimem._core.markup import escape_inline, guard_start, link
-from wikimem._core.values import PERSON, Belief, Evidence
+from wikimem._core.markup import escape, escape_inline, link
+from wikimem._core.values import PERSON, Belief, Evidence, Source, is_labelled, label_of
 from wikimem._store.pages.editor import DISPUTED, FACTS, HISTORY, Bullet, topic_heading
-from wikimem._store.pages.footnotes import label_of
 
-# Escapes plain text, and links the names in it.
-Linker = Callable[[str], str]
 _HELD = {
     "protection": "held back: the page is protected",
     "pin": "held back: the page is pinned",
     "correction": "against a person's correction",
 }
-
-
-def is_labelled(e: Evidence) -> bool:
-    return bool(e.attribute) and e.text.startswith(label_of(e.attribute, e.qualifier))
+_SECTIONS = {"decision": "Decisions", "action": "Actions", "proposal": "Proposals", "question": "Open questions"}
+_SOURCES_QUOTED, _WORDS_SHOWN, _HEADING_LENGTH = 3, 160, 80
 
 
 def is_deciding(e: Evidence) -> bool:
@@ -25,44 +20,93 @@ def is_deciding(e: Evidence) -> bool:
     return e.topic.lower().partition(":")[0] in ("decision", "decision outcome", "proposal", "abstract")
 
 
-def _wording(e: Evidence, linker: Linker) -> str:
-    if not is_labelled(e):
-        return guard_start(linker(e.text))
-    label = label_of(e.attribute, e.qualifier)
-    return f"**{escape_inline(label)}** {linker(e.text[len(label) :].strip())}"
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + "…"
 
 
-def _pointer(page: str, other: Belief) -> str:
-    e = other.wording
-    return link(e.value if e.value and not e.negated else "this claim", page, page, other.id)
+def section_of(e: Evidence) -> str:
+    """A sentence that stays as its source has it needs the bullet that it stood under to be understood."""
+    under = shortened(e.context.rpartition(" › ")[2].partition(" (")[0].rstrip(":. "), _HEADING_LENGTH)
+    as_in_source = e.text in e.quote or not e.reader
+    own = under if as_in_source and e.context and e.topic != "Actions" and not is_labelled(e) else ""
+    return topic_heading(e.subject or own or (_SECTIONS.get(e.nature, FACTS) if e.reader else e.topic))
 
 
-def write_bullet(page: str, claim: Belief, others: Mapping[str, Belief], linker: Linker, remark: str = "") -> Bullet:
+def _wording(claim: Belief) -> str:
+    e = claim.wording
+    if is_labelled(e):
+        label = label_of(e.attribute, e.qualifier)
+        return f"**{escape_inline(label)}** {escape_inline(e.text[len(label) :].strip())}"
+    is_quoted = e.speaker and e.speaker != claim.subject and e.text in e.quote
+    return escape(f"{e.speaker}: {e.text}" if is_quoted else e.text)
+
+
+def _in_short(e: Evidence) -> str:
+    return escape_inline(e.value if e.value and is_labelled(e) else f"“{shortened(e.text, _WORDS_SHOWN)}”")
+
+
+def write_bullet(claim: Belief, others: Mapping[str, Belief], remark: str = "") -> Bullet:
     """`remark` is plain text that a reader needs beside the claim, such as who says it."""
     e, start = claim.wording, claim.valid_from[:10]
-    marks = "".join(f"[^{source}]" for source in dict.fromkeys(piece.source for piece in claim.evidence))
-    if claim.status == "current" and e.source == PERSON and e.typed:
-        return Bullet(claim.id, topic_heading(e.topic), e.typed + marks)
-    text, notes = _wording(e, linker), [escape_inline(remark)] if remark else []
+    if claim.status == "current" and e.source == PERSON and e.typed and not claim.doubts:
+        return Bullet(topic_heading(e.topic), e.typed, (claim.id,), typed=True)
+    notes = [escape_inline(remark)] if remark else []
     if e.subject and not e.text.startswith(e.subject) and claim.status != "current":
         notes.append(escape_inline(e.subject))
     if claim.status in ("superseded", "rejected"):
-        end = claim.valid_to[:10]
-        period = "rejected" if claim.status == "rejected" else f"{start} to {end}" if end > start else start
-        successor = others.get(claim.superseded_by)
-        if successor:
-            verb = "corrected to" if successor.wording.source == PERSON else "superseded by"
-            fate = f", {verb} {_pointer(page, successor)}"
-        else:
-            fate = ", changed or removed in its source" if claim.status == "superseded" else ""
-        return Bullet(claim.id, HISTORY, f"~~{text}~~ ({'; '.join([period, *notes])}){fate}{marks}")
-    stated = claim.evidence[0].dated == "stated"
+        return _retired(claim, others.get(claim.superseded_by), notes)
+    section, pointers, stated = section_of(e), list[str](), claim.evidence[0].dated == "stated"
     if claim.status == "disputed":
-        against = [f"against {_pointer(page, others[rival])}" for rival in claim.rivals[:3] if rival in others]
+        section, pointers = DISPUTED, [rival for rival in claim.rivals[:3] if rival in others]
+        against = (f"against {_in_short(others[rival].wording)}" for rival in pointers)
         notes = [start, *notes, *against, *([_HELD[claim.held_by]] if claim.held_by else [])]
+    elif claim.doubts:
+        newer = claim.doubts[0]
+        pointers, notes = [newer.claim], [f"may be out of date, see {newer.date[:10]}: {_in_short(newer)}", *notes]
     elif e.kind == "state" and is_labelled(e):
         notes.insert(0, f"{'since' if stated else 'noted'} {start}")
-    elif (e.kind == "event" or e.was or e.guess == "cue" or e.negated and e.changed) and stated and not e.topic:
+    elif stated and (
+        e.nature or (e.kind == "event" or e.was or e.guess == "cue" or e.negated and e.changed) and not e.topic
+    ):
         notes.insert(0, start)
-    section = DISPUTED if claim.status == "disputed" else topic_heading(e.subject or e.topic or FACTS)
-    return Bullet(claim.id, section, f"{text} ({'; '.join(notes)}){marks}" if notes else text + marks)
+    return Bullet(
+        section, f"{_wording(claim)} ({'; '.join(notes)})" if notes else _wording(claim), (claim.id, *pointers)
+    )
+
+
+def _retired(claim: Belief, successor: Belief | None, notes: list[str]) -> Bullet:
+    start, end = claim.valid_from[:10], claim.valid_to[:10]
+    period = "rejected" if claim.status == "rejected" else f"{start} to {end}" if end > start else start
+    if successor and is_labelled(successor.wording):
+        verb = "corrected to" if successor.wording.source == PERSON else "superseded by"
+        fate = f", {verb} {_in_short(successor.wording)}"
+    elif not successor and claim.status == "superseded":
+        fate = ", changed or removed in its source" if claim.wording.ended else ", since its document is superseded"
+    else:
+        fate = ""
+    text = f"~~{_wording(claim)}~~ ({'; '.join([period, *notes])}){fate}"
+    return Bullet(HISTORY, text, (claim.id, successor.id) if successor else (claim.id,))
+
+
+def write_footnote(page: str, claim: Belief, source_of: Callable[[str], Source]) -> str:
+    """The quotes behind its wording, and those of the latest other sources."""
+    others = [e for e in reversed(claim.evidence) if e.key != claim.wording.key]
+    cited = [_citation(page, e, source_of(e.source)) for e in (claim.wording, *others[: _SOURCES_QUOTED - 1])]
+    more = len(claim.evidence) - len(cited)
+    return "; ".join(cited) + (f"; and {more} more" if more else "")
+
+
+def _citation(page: str, e: Evidence, source: Source) -> str:
+    if e.source == PERSON:
+        return f"{link('Corrected', page, source.path)} by {escape_inline(e.by)}, {e.recorded[:10]}"
+    is_latest = e.version == source.version
+    where = [link(source.title, page, source.path_of(e.version) if not source.converted else source.path)]
+    where += [] if is_latest else ["an earlier version"]
+    where += (
+        [source.date[:10]] if is_latest and source.dated == "stated" and source.date[:10] not in source.title else []
+    )
+    where.append(f"page {escape_inline(e.page)}" if e.page else f"line {e.start_line}")
+    if e.context and e.reader:
+        where.append(f"on “{escape_inline(shortened(e.context, _HEADING_LENGTH))}”")
+    quotes = " … ".join(escape_inline(quote.text) for quote in sorted(e.quotes))
+    return f"{', '.join(where)}: {f'{escape_inline(e.speaker)}: ' if e.speaker else ''}“{quotes}”"

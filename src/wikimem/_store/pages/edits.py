@@ -1,88 +1,91 @@
-"""Reading what a person did to a page's claims. The checksums show it, so no history is needed."""
+"""Reading what a person did to a page's claims. The hashes in its record show it, so no history is needed."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wikimem._core.markup import visible
+from wikimem._core.provenance import foreign_names, foreign_numbers
 from wikimem._core.schema import Schema
 from wikimem._core.text.dates import find_dates
 from wikimem._core.text.words import is_negated, squeeze
-from wikimem._core.values import PERSON, Evidence, digest
-from wikimem._store.pages.bullets import is_labelled
-from wikimem._store.pages.footnotes import label_of
-from wikimem._store.pages.page import BULLET, Block, Page
+from wikimem._core.values import PERSON, Evidence, digest, is_labelled, label_of
+from wikimem._store.pages.page import BULLET, CITING, Block, Page
 
 _REMARK = re.compile(
     r" \((?:(?:since|noted) (?P<since>\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d"
-    r"|rejected|proposed|according to|from a superseded)"
-    r"(?:[^()]|\([^()]*\))*\)(?:, (?:superseded by|corrected to|changed or removed) .*)?"
+    r"|rejected|proposed|according to|from a superseded|may be out of date)"
+    r"(?:[^()]|\([^()]*\))*\)(?:, (?:superseded by|corrected to|changed or removed|since its document) .*)?"
 )
 _LABEL = re.compile(
     r"(?:\*\*|__)(?P<attribute>[^*()]+?)(?: \((?P<qualifier>[^*]+)\))?(?::(?:\*\*|__)|\*\*:) *(?P<value>.+)"
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class HandEdits:
-    evidence: tuple[Evidence, ...]  # with the edits applied
-    deleted: tuple[Evidence, ...] = ()
-    corrections: tuple[tuple[int, Evidence], ...] = ()  # each with its line
-    struck: tuple[Evidence, ...] = ()
+    evidence: dict[str, Evidence]  # with the edits applied
+    deleted: list[Evidence] = field(default_factory=list)
+    struck: list[Evidence] = field(default_factory=list)
+    corrections: list[tuple[Block, Evidence]] = field(default_factory=list)  # each with the block that it was typed in
 
 
 def has_edits(page: Page) -> bool:
-    return any(e.claim not in page.bullets or page.bullets[e.claim].edited for e in page.evidence)
+    missing = page.expected - page.shown.keys()
+    return any(b.edited and b.kind in CITING for b in page.blocks) or any(e.claim in missing for e in page.evidence)
 
 
 def read_edits(page: Page, schema: Schema, now: str, person: Callable[[], str] = str) -> HandEdits:
+    edits = HandEdits({e.key: e for e in page.evidence})
     if not has_edits(page):
-        return HandEdits(page.evidence)
+        return edits
     claims: dict[str, list[Evidence]] = {}
     for e in page.evidence:
         claims.setdefault(e.claim, []).append(e)
-    kept: list[Evidence] = []
-    deleted: list[Evidence] = []
-    struck: list[Evidence] = []
-    corrections: list[tuple[int, Evidence]] = []
-    for claim, evidence in claims.items():
-        block = page.bullets.get(claim) or _retyped(page, evidence[0], {line for line, _ in corrections})
-        if block is None or not visible(block.body):
-            deleted += evidence
-        elif not block.edited:
-            kept += evidence
-        elif block.body.startswith("~~") and not _in_history(page, block):
-            struck += evidence
-            kept += [e._replace(rejected=now) for e in evidence]
-        else:
-            correction = _correction(block, evidence, schema, now, person())
-            corrections.append((block.line, correction))
-            kept += [*evidence, correction]
-    return HandEdits(tuple(kept), tuple(deleted), tuple(corrections), tuple(struck))
+    edited = [block for block in page.blocks if block.edited and block.kind in CITING]
+    for id in (id for id in claims if id in page.expected):
+        if id not in page.shown and (block := _retyped(page, claims[id][0], edited)):
+            edited.append(block._replace(kind="claim", claims=(id,)))
+        elif id not in page.shown or not visible(page.shown[id].body):
+            edits.deleted += [edits.evidence.pop(e.key) for e in claims[id]]
+    for block in (block for block in edited if visible(block.body)):
+        cited = [claims[id] for id in block.own_claims if id in claims]
+        if cited and _is_struck(page, block):
+            edits.struck += (struck := [e for evidence in cited for e in evidence])
+            edits.evidence |= {e.key: e._replace(rejected=now) for e in struck}
+        elif cited:
+            correction = _correction(block, _contradicted(block, cited), schema, now, person())
+            edits.corrections.append((block, edits.evidence.setdefault(correction.key, correction)))
+    return edits
 
 
-def _in_history(page: Page, block: Block) -> bool:
+def _is_struck(page: Page, block: Block) -> bool:
     above = [b.name for b in page.blocks if b.level == 2 and b.line < block.line]
-    return above[-1:] == ["History"]
+    is_whole = block.kind == "claim" or block.body.rstrip(" .").endswith("~~")
+    return block.body.startswith("~~") and is_whole and above[-1:] != ["History"]
 
 
-def _retyped(page: Page, e: Evidence, taken: set[int]) -> Block | None:
-    """The bullet that a person typed over a claim's whole line, anchor and all."""
-    start = f"**{label_of(e.attribute, e.qualifier)}**"
+def _retyped(page: Page, e: Evidence, taken: list[Block]) -> Block | None:
+    """The bullet that a person typed over a claim's whole line, mark and all."""
+    start, lines = f"**{label_of(e.attribute, e.qualifier)}**", {block.line for block in taken}
     for block in page.blocks if is_labelled(e) else ():
-        if (
-            block.kind == "other"
-            and BULLET.match(block.text)
-            and block.text[2:].startswith(start)
-            and block.line not in taken
-        ):
-            return block._replace(body=block.text[2:], edited=True)
+        marker = BULLET.match(block.text) if block.kind == "other" and block.line not in lines else None
+        if marker and block.text.startswith(start, marker.end()):
+            body = block.text[marker.end() :].rstrip()
+            return block._replace(lead=marker[0], body=body, extra=block.text[marker.end() + len(body) :], edited=True)
     return None
 
 
+def _contradicted(block: Block, cited: list[list[Evidence]]) -> list[Evidence]:
+    """Of the claims under a reworded sentence, those whose figures or names it lacks; if it lacks none, all."""
+    for lacks in (foreign_numbers, foreign_names):
+        if lost := [evidence for evidence in cited if lacks(f"So {evidence[0].value or evidence[0].text}", block.body)]:
+            return [e for evidence in lost for e in evidence]
+    return [e for evidence in cited for e in evidence]
+
+
 def _correction(block: Block, evidence: list[Evidence], schema: Schema, now: str, person: str) -> Evidence:
-    old = min(evidence, key=lambda e: e.date)
-    typed = squeeze(re.sub("|".join(re.escape(f"[^{e.source}]") for e in evidence), "", block.body))
+    old, typed = min(evidence, key=lambda e: e.date), squeeze(block.body)
     shown = visible(typed).replace("~~", "")
     remark = _REMARK.search(shown)
     text = squeeze(_REMARK.sub("", shown))
@@ -94,9 +97,9 @@ def _correction(block: Block, evidence: list[Evidence], schema: Schema, now: str
         text = f"{label_of(attribute, qualifier)} {label['value']}"
     since = next(find_dates(remark["since"] or ""), None) if remark else None
     redated = since is not None and since.first_day() != old.date[:10]
-    key = digest(PERSON, block.name or old.claim, text)
+    key = digest(PERSON, old.claim, text)
     # A remark that points at other claims or at a period is wikimem's, and would go stale in a person's wording.
-    keep_as_typed = not remark or remark["since"] or not re.search(r"~~|against|\d to \d", typed)
+    keep_as_typed = not remark or remark["since"] or not re.search(r"~~|against|\d to \d|out of date", typed)
     return Evidence(
         key=key, claim=key, source=PERSON, quote=text, text=text, typed=typed if keep_as_typed else "", by=person,
         date=since.first_day() if since and redated else old.date, dated="stated" if redated else old.dated,

@@ -77,6 +77,17 @@ def add_to_log(text: str, day: str, entries: Sequence[str]) -> str:
     return text + _in_style_of(text, f"\n## {day}\n{lines}")
 
 
+def latest_entries(log: str, count: int) -> list[tuple[str, str]]:
+    """Each with its day, the newest first. A formatter may have wrapped them."""
+    found, day = list[tuple[str, str]](), ""
+    for match in re.finditer(r"(?m)^## (\d{4}-\d\d-\d\d)|^[-*+] (.*(?:\n +\S.*)*)", log):
+        day = match[1] or day
+        found += [(day, " ".join(match[2].split()))] if match[2] else []
+        if len(found) == count:
+            break
+    return found
+
+
 def index_entry(index: str, path: str, title: str) -> str:
     folder = index.removesuffix("index.md")
     # A large folder is listed again for each new page, and most entries need no escaping.

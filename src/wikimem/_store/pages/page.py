@@ -1,39 +1,51 @@
-"""Parsing a page into blocks. The blocks, joined, are the page again, byte for byte."""
+"""A page as blocks. The blocks, joined, are the page again, byte for byte."""
 
+import html
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from wikimem._core.errors import InvalidFile
-from wikimem._core.frontmatter import list_of, read_front, split_front, text_of
-from wikimem._core.markup import checksum, masked, read_fields, visible
-from wikimem._core.values import Evidence
-from wikimem._store.pages.footnotes import HEAD, read_evidence
+from wikimem._core.frontmatter import list_of, text_of
+from wikimem._core.markup import visible
+from wikimem._core.values import Evidence, digest
+from wikimem._store.pages.record import PageRecord
 
-ANCHOR = re.compile(r' ?<a id="(\w+)" data-sum="(\w*)"></a>')
-BULLET = re.compile(r"[-*+] ")
-_GENERATED = re.compile(r" <!-- (opening|overview|notice|about|records|fed|answer) ([^<>]*)-->\s*$")
-_BOOK = re.compile(r"<!-- wikimem\b([^<>]*)-->\s*$")
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_BREAK = re.compile(r"\s*$|[-*+] |#|\[\^[^\]]*\]:|<!--|\s+[-*+] |```|~~~")
+BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
+# A formatter that knows no footnotes escapes the brackets.
+MARK = re.compile(r"\\?\[\^([a-z0-9]{4,8})\\?\]")
+# The kinds of block that say what claims say.
+CITING = ("claim", "sentence")
+_DECORATION = re.compile(r"[\s\\*_`<>]+")
 
 
 class Block(NamedTuple):
-    """`kind` is heading, claim, generated, footnote, book (the page's bookkeeping), code or other."""
+    """Ours are a `claim` as code words it, a model's `sentence`, a `line` that code generates, and a `footnote`.
+
+    The other kinds are `heading`, `code`, `other`, and the `state` line of format 1. A paragraph may hold several.
+    """
 
     kind: str
     text: str
     line: int = 0
-    name: str = ""  # a claim's id, a heading's text, a generated line's slot or a footnote's label
-    body: str = ""  # the markdown that the checksum covers
+    name: str = ""  # a heading's text, a line's slot or a footnote's mark
+    lead: str = ""  # its list marker
+    body: str = ""  # the markdown between that and its marks
+    extra: str = ""  # what follows its marks: white space, and what a person has added to a bullet
     edited: bool = False
-    level: int = 0
-    rests: tuple[str, ...] = ()  # the claims that a generated line rests on
-    extra: str = ""  # what a person wrote after a claim's anchor, or among a footnote's quotes
+    level: int = 0  # of a heading
+    marks: tuple[str, ...] = ()
+    claims: tuple[str, ...] = ()  # the claim of each mark
+    keys: tuple[str, ...] = ()  # of a sentence: the evidence whose wording it was written from
+    hash: str = ""  # of the text that wikimem wrote
+    format1: bool = False
+
+    @property
+    def own_claims(self) -> tuple[str, ...]:
+        """Those that it states. A bullet's other marks point to what replaced or doubts it."""
+        return self.claims if self.kind == "sentence" else self.claims[:1] if self.kind == "claim" else ()
 
 
 @dataclass(frozen=True)
@@ -43,8 +55,18 @@ class Page:
     meta: dict[str, Any] = field(default_factory=dict)
     blocks: tuple[Block, ...] = ()
     evidence: tuple[Evidence, ...] = ()
-    book: dict[str, str] = field(default_factory=dict)
+    state: dict[str, str] = field(default_factory=dict)
     newline: str = "\n"
+    record: PageRecord | None = None
+    expected: frozenset[str] = frozenset()  # the claims that wikimem wrote into this version of the page
+    filed: Mapping[str, tuple[str, Evidence]] = field(
+        default_factory=dict
+    )  # by key, the page and evidence in the ledger
+    signature: str = ""
+    is_format1: bool = False  # in whole or in part
+    is_unsettled: bool = False  # a merge, a move or an old buffer has left it out of step with the ledger
+    moved_from: str = ""
+    has_moved_lines: bool = False
 
     @property
     def text(self) -> str:
@@ -53,7 +75,7 @@ class Page:
     @cached_property
     def managed(self) -> bool:
         """Whether wikimem may edit it."""
-        return bool(self.evidence) or any(block.kind == "book" for block in self.blocks)
+        return bool(self.record or self.evidence) or any(block.kind == "state" for block in self.blocks)
 
     @property
     def stem(self) -> str:
@@ -63,6 +85,11 @@ class Page:
     def title(self) -> str:
         heading = next((b.name for b in self.blocks if b.level == 1), "")
         return " ".join((text_of(self.meta.get("title")) or heading or self.stem).split())
+
+    @property
+    def subject(self) -> str:
+        """What its claims are about. A page that was split off keeps the subject of the whole."""
+        return self.state.get("part_of") or self.title
 
     @property
     def type(self) -> str:
@@ -77,24 +104,31 @@ class Page:
         return text_of(self.meta.get("pinned")).lower() in ("true", "yes")
 
     @cached_property
-    def bullets(self) -> dict[str, Block]:
-        """The bullet of each claim. Where a person has copied one, the unedited one counts."""
-        ids = {e.claim for e in self.evidence}
-        claims = [block for block in self.blocks if block.kind == "claim" and block.name in ids]
-        return {block.name: block for block in sorted(claims, key=lambda b: (not b.edited, -b.line))}
+    def shown(self) -> dict[str, Block]:
+        """The block that states each claim. Of several, one that a person has edited."""
+        return {
+            id: block for block in sorted(self.blocks, key=lambda b: (b.edited, -b.line)) for id in block.own_claims
+        }
 
     def notes(self) -> Iterator[tuple[int, str]]:
         """Each line that a person wrote, with its number."""
+        lines: dict[int, str] = {}
         for block in self.blocks:
-            if block.kind == "claim" and self.bullets.get(block.name) is block or block.kind == "footnote":
+            if block.kind in (*CITING, "footnote"):
                 text, first = block.extra, block.line + block.text.count("\n") - block.extra.count("\n")
-            elif block.kind == "book" or (block.kind == "generated" and not block.edited):
+            elif block.kind in ("state", "line") or (block.kind == "heading" and self.managed):
                 continue
-            elif block.kind == "heading":
-                text, first = "\n" if self.managed else block.text, block.line
             else:
-                text, first = block.body or block.text, block.line
-            yield from enumerate(split_lines(text), first)
+                text, first = block.text, block.line
+            for number, line in enumerate(split_lines(text), first):
+                lines[number] = lines.get(number, "") + line
+        yield from lines.items()
+
+
+@lru_cache(maxsize=20_000)
+def text_hash(markdown: str) -> str:
+    """The same however a formatter wraps, escapes or emphasises the text, and whatever it links to."""
+    return digest(_DECORATION.sub("", html.unescape(visible(MARK.sub("", markdown)))), size=6)
 
 
 def split_lines(text: str) -> list[str]:
@@ -109,85 +143,3 @@ def decode(data: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
-
-
-def parse_page(path: str, text: str, *, merging: bool = False) -> Page:
-    front, body = split_front(text)
-    parser = _Parser(path, split_lines(body), front.count("\n") + 1)
-    blocks = tuple(parser.blocks())
-    conflict = "<<<<<<< " in text and re.search(r"(?m)^<{7} ", text)
-    if conflict and not merging and (parser.evidence or parser.book) and re.search(r"(?m)^>{7} ", text):
-        line = text.count("\n", 0, conflict.start()) + 1
-        raise InvalidFile(path, line, "it has merge conflict markers.", hint="Run `wikimem lint --fix`.")
-    newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-    return Page(path, front, read_front(front, path), blocks, tuple(parser.evidence.values()), parser.book, newline)
-
-
-class _Parser:
-    def __init__(self, path: str, lines: list[str], first: int) -> None:
-        self.path, self.lines, self.first, self.at = path, lines, first, 0
-        self.evidence: dict[str, Evidence] = {}
-        self.book: dict[str, str] = {}
-
-    def blocks(self) -> Iterator[Block]:
-        while self.at < len(self.lines):
-            start = self.at
-            try:
-                block = self._block(self.lines[start], self.first + start)
-            except ValueError:
-                hint = "Restore the line with `git diff` as a guide, or delete it."
-                raise InvalidFile(self.path, self.first + self.at, "its bookkeeping is damaged.", hint=hint) from None
-            self.at = start + block.text.count("\n", 0, -1) + 1
-            yield block
-
-    def _block(self, line: str, number: int) -> Block:
-        if line.isspace():
-            return Block("other", line, number)
-        if fence := _FENCE.match(line):
-            rest = range(self.at + 1, len(self.lines))
-            end = next((i for i in rest if self.lines[i].lstrip().startswith(fence[1])), None)
-            # An unclosed fence must not hide the claims below it.
-            if end is not None:
-                return Block("code", "".join(self.lines[self.at : end + 1]), number)
-        if heading := _HEADING.match(line):
-            return Block("heading", line, number, visible(heading[2]), level=len(heading[1]))
-        if book := _BOOK.match(line):
-            self.book |= read_fields(book[1])
-            return Block("book", line, number)
-        if head := HEAD.match(line):
-            return self._footnote(head, number)
-        if "-->" in line and (made := _GENERATED.search(line)):
-            body, given = line[: made.start()], read_fields(made[2])
-            rests = tuple(filter(None, given.get("from", "").split(",")))
-            return Block("generated", line, number, made[1], body, checksum(body) != given.get("sum"), rests=rests)
-        return (self._claim(number) if BULLET.match(line) else None) or Block("other", line, number)
-
-    def _claim(self, number: int) -> Block | None:
-        end = self.at + 1
-        # A formatter may have wrapped the bullet.
-        while "</a>" not in self.lines[end - 1] and end < len(self.lines) and not _BREAK.match(self.lines[end]):
-            end += 1
-        own = "".join(self.lines[self.at : end])
-        anchors = list(ANCHOR.finditer(masked(own))) or list(
-            ANCHOR.finditer(own.rstrip()[-48:].rjust(len(own.rstrip())))
-        )
-        if not anchors:
-            return None
-        anchor = anchors[-1]
-        while end < len(self.lines) and self.lines[end][0] in " \t" and self.lines[end].strip():
-            end += 1
-        text, body = "".join(self.lines[self.at : end]), own[2 : anchor.start()]
-        return Block("claim", text, number, anchor[1], body, checksum(body) != anchor[2], extra=text[anchor.end() :])
-
-    def _footnote(self, head: re.Match[str], number: int) -> Block:
-        start, shared, extra = self.at, read_fields(head[2]), []
-        end = self.at = start + 1
-        while self.at < len(self.lines) and self.lines[self.at][0] in " \t\r\n":
-            line = self.lines[self.at]
-            if evidence := read_evidence(line, head[1], shared):
-                self.evidence.setdefault(evidence.key, evidence)
-            elif line.strip():
-                extra.append(line)
-            self.at += 1
-            end = self.at if line.strip() else end
-        return Block("footnote", "".join(self.lines[start:end]), number, head[1], extra="".join(extra))

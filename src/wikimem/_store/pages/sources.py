@@ -10,7 +10,7 @@ from wikimem._core.text.words import fold
 from wikimem._core.values import TRUST_LEVELS, Source, digest
 from wikimem._store.pages.page import Page
 
-_TEXTS = ("recorded", "agent", "standing", "origin", "record")
+_TEXTS = ("recorded", "agent", "standing", "origin", "record", "reading")
 _LISTS = ("names", "replaces", "replaced_by")
 
 
@@ -22,30 +22,30 @@ def source_id(path: str, version: str) -> str:
 
 
 def read_source(page: Page, folder: str) -> Source | None:
-    book, meta = page.book, page.meta
-    if not book.get("source") or not text_of(meta.get("resource")):
+    state, meta = page.state, page.meta
+    if not state.get("source") or not text_of(meta.get("resource")):
         return None
     trust = text_of(meta.get("trust")).lower()
-    given: dict[str, Any] = {name: book.get(name, "") for name in _TEXTS}
-    given |= {name: tuple(filter(None, book.get(name, "").split("\n"))) for name in _LISTS}
+    given: dict[str, Any] = {name: state.get(name, "") for name in _TEXTS}
+    given |= {name: tuple(filter(None, state.get(name, "").split("\n"))) for name in _LISTS}
     return Source(
-        id=book["source"],
+        id=state["source"],
         # Stored as seen from the folder of source pages, so that it holds if a person moves the page.
         path=resolve(folder, meta["resource"]),
         title=page.title,
         page=page.path,
         version=text_of(meta.get("hash")),
         date=text_of(meta.get("date")),
-        dated=book.get("dated", "stated"),
+        dated=state.get("dated", "stated"),
         author=text_of(meta.get("author")),
         trust=trust if trust in TRUST_LEVELS else "",
-        state=book.get("state", "compiled"),
+        state=state.get("state", "compiled"),
         earlier={
-            entry.partition(" ")[0]: entry.partition(" ")[2] for entry in book.get("earlier", "").split("\n") if entry
+            entry.partition(" ")[0]: entry.partition(" ")[2] for entry in state.get("earlier", "").split("\n") if entry
         },
-        fed=tuple(filter(None, book.get("fed", "").split(","))),
-        sentences=int(book["sentences"]) if book.get("sentences", "").isdecimal() else 0,
-        converted="converted" in book,
+        fed=tuple(filter(None, state.get("fed", "").split(","))),
+        sentences=int(state["sentences"]) if state.get("sentences", "").isdecimal() else 0,
+        converted="converted" in state,
         url=text_of(meta.get("url")),
         doi=text_of(meta.get("doi")),
         **given,
@@ -64,7 +64,7 @@ def source_meta(source: Source, folder: str) -> dict[str, Any]:
     }
 
 
-def source_book(source: Source) -> Fields:
+def source_state(source: Source) -> Fields:
     return {
         "source": source.id,
         "state": source.state if source.state != "compiled" else "",

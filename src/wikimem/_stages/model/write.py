@@ -1,0 +1,136 @@
+"""Write: operations on a page's sentences, each of which names its claims and is checked against them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from wikimem._core.provenance import foreign_names, foreign_numbers
+from wikimem._core.values import Operation
+from wikimem._models import Request, estimate_tokens
+from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
+from wikimem._stages.model.judge import described
+from wikimem._stages.model.prompting import Prompter
+from wikimem._stages.protocols import Article, Assertion, Assignment, Checker, KnownClaim
+
+_OPS, _STARTS = ("add", "replace", "move", "remove"), ("paragraph", "bullet")
+_MOST_RELATED = 5
+
+
+@dataclass(frozen=True)
+class ModelWriter:
+    prompter: Prompter
+    checker: Checker
+
+    def write(self, assignment: Assignment) -> Article:
+        draft = self.draft(assignment)
+        return Article(self._checked(assignment, draft.operations), draft.related)
+
+    def draft(self, assignment: Assignment) -> Article:
+        """Unchecked. Where the new claims do not fit one request, each half is worked in by itself."""
+        cited = {id for sentence in assignment.sentences for id in sentence.claims}
+        new = [id for id in assignment.claims if id not in cited]
+        parts = self.prompter.in_halves(new, partial(self._request, assignment), partial(self._ask, assignment))
+        return Article([operation for part in parts for operation in part.operations], parts[0].related)
+
+    def _numbered(self, assignment: Assignment, new: Sequence[str]) -> list[str]:
+        """The ids of the claims that are shown. Those already on the page are left out where there is no room."""
+        cited = [id for id in assignment.claims if any(id in sentence.claims for sentence in assignment.sentences)]
+        size = sum(estimate_tokens(described(assignment.claims[id])) for id in cited)
+        return [*(cited if size < self.prompter.room("write") // 4 else ()), *new]
+
+    def _request(self, assignment: Assignment, new: Sequence[str]) -> Request:
+        ids = self._numbered(assignment, new)
+        numbers, section = {id: n for n, id in enumerate(ids, 1)}, None
+        lines = [
+            f"Page: {assignment.title} ({assignment.type.name})",
+            f"Usual sections: {', '.join(assignment.type.sections) or 'any'}",
+        ]
+        lines += [f"Other pages: {'; '.join(assignment.neighbours) or 'none'}", "", "The page so far:"]
+        for n, sentence in enumerate(assignment.sentences, 1):
+            lines += [f"## {sentence.section or '(opening)'}"] if sentence.section != section else []
+            section, start = sentence.section, {"bullet": "- ", "paragraph": "¶ "}.get(sentence.start, "")
+            lines.append(f"{start}({n}) {sentence.text} {[numbers[id] for id in sentence.claims if id in numbers]}")
+        lines += [] if assignment.sentences else ["(empty)"]
+        for heading, group in (("Claims on the page:", ids[: len(ids) - len(new)]), ("Claims to work in:", new)):
+            lines += ["", heading] if group else []
+            for id in group:
+                before = f" (it replaces: {assignment.replaced[id]})" if id in assignment.replaced else ""
+                lines.append(f"[{numbers[id]}] {described(assignment.claims[id]._replace(page=''))}{before}")
+        place = number_up_to(len(assignment.sentences))
+        optional = {
+            "id": place,
+            "section": TEXT,
+            "after": place,
+            "start": choice(_STARTS),
+            "text": TEXT,
+            "claims": listing(number_up_to(len(ids))),
+        }
+        shape = record(
+            {"operations": listing(record({"op": choice(_OPS)}, optional))}, {"related": listing(TEXT, _MOST_RELATED)}
+        )
+        return self.prompter.request("write", "\n".join(lines), 300 + 70 * len(new), shape)
+
+    def _ask(self, assignment: Assignment, new: Sequence[str], request: Request) -> list[Article]:
+        ids = self._numbered(assignment, new)
+
+        def article(reply: Any) -> list[Article]:
+            operations = [_operation(item, assignment, ids) for item in objects(reply, "operations")]
+            given = reply.get("related")
+            related = (
+                [title for title in assignment.neighbours if title in given][:_MOST_RELATED]
+                if isinstance(given, list)
+                else None
+            )
+            return [Article([o for o in operations if _is_valid(o, assignment, set(new))], related)]
+
+        return self.prompter.model.json(request, article)
+
+    def _checked(self, assignment: Assignment, operations: list[Operation]) -> list[Operation]:
+        """Without the sentences that their claims do not back. Those claims stay on the page as bullets."""
+        assertions = {
+            i: Assertion(
+                o.text, "\n".join([f"Page: {assignment.title}", *(_cited(assignment.claims[id]) for id in o.claims)])
+            )
+            for i, o in enumerate(operations)
+            if o.text
+        }
+        grounded = {i: a for i, a in assertions.items() if not foreign_numbers(*a) and not foreign_names(*a)}
+        backed = {
+            i for i, supported in zip(grounded, self.checker.check(list(grounded.values())), strict=True) if supported
+        }
+        kept: list[Operation] = []
+        start = ""
+        for i, operation in enumerate(operations):
+            if i in backed or i not in assertions:
+                kept.append(operation._replace(start=operation.start or start))
+            start = "" if i in backed else operation.start or start
+        return kept
+
+
+def _cited(claim: KnownClaim) -> str:
+    e = claim.wording
+    quotes = " … ".join(quote.text for quote in sorted(e.quotes))
+    return f"{described(claim._replace(page=''))}\n  Its source says: {f'{e.speaker}: ' if e.speaker else ''}{quotes}"
+
+
+def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> Operation:
+    def hash_at(key: str) -> str:
+        return "".join(assignment.sentences[i].hash for i in positions(item, key, len(assignment.sentences))[:1])
+
+    op, start, section = text_at(item, "op"), text_at(item, "start"), text_at(item, "section").strip("# ")[:80]
+    claims = tuple(ids[i] for i in positions(item, "claims", len(ids))) if op in ("add", "replace") else ()
+    return Operation(
+        op, hash_at("id"), "" if section == "(opening)" else section, hash_at("after"),
+        start if start in _STARTS else "",
+        text_at(item, "text") if claims else "", claims, tuple(assignment.claims[id].wording.key for id in claims),
+    )  # fmt: skip
+
+
+def _is_valid(operation: Operation, assignment: Assignment, new: set[str]) -> bool:
+    """A sentence is reworded only for a claim that bears on it, so that a diff shows only what has changed."""
+    if operation.op == "add":
+        return bool(operation.text)
+    if operation.op == "replace":
+        return bool(operation.block and operation.text and new.intersection(operation.claims))
+    return operation.op in _OPS and bool(operation.block)

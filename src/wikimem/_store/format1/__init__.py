@@ -1,0 +1,1 @@
+"""Format 1, in which a page held its own evidence. It is frozen, and is only read."""
