@@ -14,10 +14,10 @@ import numpy as np
 import tantivy
 from harness import arguments, rows
 from retrieval import talk_wiki
+from wikimem._jobs.answer.checking import DECLINES
 
 from wikimem import Wiki, _answer
 from wikimem._core.text.dates import spelled
-from wikimem._jobs.answer.checking import DECLINES
 from wikimem._models import Request
 
 TURNS = 5  # as many notes as `ask` shows with the default context
