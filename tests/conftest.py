@@ -52,6 +52,9 @@ class Bench(Wiki):
         found = (file.relative_to(self.root).as_posix() for file in self.root.glob("wiki/*/*.md"))
         return sorted(path for path in found if "/sources/" not in path and not path.endswith("/index.md"))
 
+    def errors(self):
+        return [finding for finding in self.lint().findings if finding.severity == "error"]
+
     def configure(self, line):
         kept = [old for old in self.read("wikimem.toml").splitlines() if old.split(" ")[0] != line.split(" ")[0]]
         self.write("wikimem.toml", "\n".join([*kept, line, ""]))

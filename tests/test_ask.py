@@ -23,18 +23,11 @@ def test_a_time_in_the_question_picks_what_held_then(wiki, atlas):
     assert "Maria Chen" in answer and "Priya" not in answer
 
 
-def test_an_answer_streams_and_marks_what_its_evidence_does_not_back(wiki, atlas, model):
+def test_an_answer_leaves_out_what_its_evidence_does_not_back(wiki, atlas, model):
     model.answer, parts = "Priya Nair leads Atlas. She was born in Pune in 1984.", []
     answer = wiki.ask("Who leads Atlas?", on_text=parts.append)
-    assert parts[0] == "Priya Nair leads Atlas." and "".join(parts) == answer.answer
-    assert answer.unsupported == ["She was born in Pune in 1984."] and answer.answer.endswith(
-        "[not backed by the wiki]"
-    )
-
-
-def test_a_model_is_never_shown_a_superseded_sentence(wiki, atlas, model):
-    wiki.ask("Who leads Atlas?")
-    assert "Priya" in model.asked("ask")[0] and "Maria" not in model.asked("ask")[0]
+    assert "".join(parts) == answer.answer == "Priya Nair leads Atlas."
+    assert answer.unsupported == ["She was born in Pune in 1984."]
 
 
 def test_what_one_speaker_did_is_not_put_to_the_other(wiki):
@@ -71,8 +64,9 @@ def test_context_has_pinned_pages_current_facts_and_lessons_dated_and_cited(wiki
 def test_a_model_is_told_what_held_at_the_time_and_need_not_compare_dates(wiki, atlas, model):
     wiki.ask("Who led Atlas in April?")
     wiki.ask("Who leads Atlas?", as_of="2026-04-01")
-    in_april, as_of = model.asked("ask")
-    assert "In April, the lead of Project Atlas was Maria Chen." in in_april and "Atlas is Maria Chen." in as_of
+    for shown in model.asked("answer"):
+        assert "Maria Chen" in shown and "OUTDATED" not in shown and "Priya" not in shown
+    assert len(model.asked("answer")) == 2
 
 
 def test_a_model_sees_the_reply_that_shares_no_word_with_the_question_and_a_terse_answer_stands(wiki, model):

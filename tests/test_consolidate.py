@@ -181,11 +181,11 @@ def test_certain_duplicates_are_merged_and_never_the_protected_one_away(wiki, hu
     assert wiki.consolidate().commit is None
 
 
-def test_without_its_model_a_pass_says_that_sources_wait_and_with_it_writes_summaries(wiki, atlas, model):
-    model.summary = {"opening": "Priya Nair is the lead of Project Atlas.", "overview": ""}
+def test_without_its_model_a_pass_says_that_sources_wait_and_with_it_writes_pages(wiki, atlas, model):
+    model.will_write("Priya Nair is the lead of Project Atlas.", "Priya")
     wiki.write("raw/kiln.md", "The kiln is blue.\n")
     assert kinds(wiki.consolidate(no_model=True).held) == ["waiting"] and model.requests == []
-    assert kinds(wiki.consolidate().changed) == ["compiled", "summarised"] and "is the lead" in wiki.read(atlas)
+    assert kinds(wiki.consolidate().changed) == ["compiled", "written"] and "is the lead" in wiki.read(atlas)
     assert wiki.consolidate().commit is None
 
 

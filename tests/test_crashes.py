@@ -107,7 +107,7 @@ def test_a_full_disk_or_ctrl_c_leaves_nothing_half_done_and_repeats_no_call(
     calls = len(model.requests)
     assert wiki.read(atlas) == page and wiki.git("diff", "HEAD", "--", "wiki") == ""
     wiki.ingest()
-    assert "Bo Ek" in wiki.values() and len(model.requests) == calls > 0
+    assert "Bo Ek leads Project Atlas." in wiki.values() and len(model.requests) == calls > 0
 
 
 @forks

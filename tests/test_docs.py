@@ -84,7 +84,7 @@ def test_the_readmes_commands_on_ones_own_notes(model, tmp_path):
         done = subprocess.run([sys.executable, "-m", "wikimem", *args], capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         assert "ask" not in args or "Priya Nair" in done.stdout
-    assert len(lines) >= 4 and model.asked("ask")
+    assert len(lines) >= 4 and model.asked("answer")
 
 
 def test_the_python_example(tmp_path, monkeypatch, capsys):
@@ -110,8 +110,8 @@ def test_a_wiki_of_format_1_opens_whole_and_goes_on_and_a_newer_one_is_refused(t
         assert [f for f in wiki.lint().findings if f.severity == "error"] == [] and wiki.ingest().commits == []
         wiki.fact("Bo Ek", "2026-11-01")
         assert "Bo Ek" in wiki.values("disputed") and "A thought of mine." in wiki.read(wiki.claim("Bo Ek").page)
-        wiki.configure("format = 2")
-        with pytest.raises(WikimemError, match="format 2") as refusal:
+        wiki.configure("format = 3")
+        with pytest.raises(WikimemError, match="format 3") as refusal:
             wiki.claims()
         assert "Upgrade" in refusal.value.hint
 

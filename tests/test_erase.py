@@ -18,7 +18,8 @@ def beliefs(wiki):
 
 def test_afterwards_no_object_and_no_file_holds_the_text_and_the_rest_is_as_before(wiki, atlas, model):
     before, first = beliefs(wiki), wiki.git("rev-parse", "HEAD")
-    model.summary["opening"] = "Atlas is led by Zorblat Quimby."
+    model.will_judge("Priya", "taken over")
+    model.will_write("Atlas is led by Zorblat Quimby.", "Quimby has taken over")
     wiki.note("medical", "2026-07-01", SECRET)
     wiki.note("medical", "2026-07-01", SECRET.replace("Xanthia", "Xanthia Minor"))
     wiki.ingest(wiki.write("raw/copy.md", wiki.read("raw/medical.md")))

@@ -34,7 +34,7 @@ def test_a_correction_can_be_corrected_and_a_whole_line_retyped(wiki, atlas):
 def test_a_reworded_sentence_keeps_the_persons_words(wiki, atlas):
     wiki.edit(atlas, "- Exports run every night.", "- Exports run *weekly*, see [[Schedule]].")
     wiki.ingest(recompile=True)
-    assert "- Exports run *weekly*, see [[Schedule]].[^decisions]" in wiki.read(atlas)
+    assert "- Exports run *weekly*, see [[Schedule]].[^" in wiki.read(atlas)
     assert "Exports run every night." in wiki.values("superseded")
 
 
@@ -43,13 +43,12 @@ def test_a_reworded_sentence_keeps_the_persons_words(wiki, atlas):
 def test_a_deleted_claim_stays_deleted_through_a_recompile_by_another_model(wiki, atlas, model, what, committed):
     wiki.drop_line(atlas, "- Exports run")
     if what == "bullet and quote":
-        wiki.drop_line(atlas, "`Exports run")
+        wiki.drop_line(atlas, "“Exports run")
     if what == "page":
         (wiki.root / atlas).unlink()
     if committed:
         wiki.commit()
-    model.clever = True
-    model.will_extract("Exports", "schedule", "every night", when="Exports")
+    model.will_read("Exports", "Exports are run nightly.")
     for _ in range(2):
         wiki.ingest(recompile=True)
         assert not any("Exports" in claim.text for claim in wiki.claims(all=True))
@@ -84,7 +83,7 @@ def test_an_edit_made_while_the_model_answers_is_kept(wiki, atlas, model):
 
     model.intercept = edit
     wiki.note("july", "2026-07-01", "Ola Berg leads Project Atlas.")
-    assert all(words in wiki.read(atlas) for words in ("During extract.", "During summary.", "Ola Berg"))
+    assert all(words in wiki.read(atlas) for words in ("During read.", "During write.", "Ola Berg"))
 
 
 def test_a_page_with_a_bom_and_crlf_keeps_them(wiki, atlas):

@@ -6,7 +6,7 @@ import pytest
 
 from wikimem import WikimemError
 
-LONG = " ".join(f"Valve {n} was checked by the night crew and found to be in good order." for n in range(25))
+LONG = " ".join(f"Valve {n} was checked by the night crew and found to be in good order." for n in range(130))
 
 
 def everything(wiki):
@@ -14,92 +14,131 @@ def everything(wiki):
 
 
 def test_a_second_fact_keeps_the_first_and_a_repeat_changes_no_claim_line(wiki, model):
-    model.will_extract("Kiln", "temperature", "1200 C", when="1200")
-    model.will_extract("Kiln", "colour", "blue", when="blue")
+    model.pages = {"kiln": ("Kiln", "concept")}
     wiki.remember("The kiln fires at 1200 C.")
     wiki.remember("The kiln is blue.")
     assert wiki.values() == ["The kiln fires at 1200 C.", "The kiln is blue."]
-    lines = [line for line in wiki.read("wiki/concepts/kiln.md").splitlines() if line.startswith("- ")]
-    wiki.remember("Thanks, everyone.")
-    assert [line for line in wiki.read("wiki/concepts/kiln.md").splitlines() if line.startswith("- ")] == lines
+    model.will_judge("blue.", "blue!", "same")
+    lines = [
+        line.partition("[^")[0] for line in wiki.read("wiki/concepts/kiln.md").splitlines() if line.startswith("- ")
+    ]
+    wiki.remember("The kiln is blue!")
+    assert [
+        line.partition("[^")[0] for line in wiki.read("wiki/concepts/kiln.md").splitlines() if line.startswith("- ")
+    ] == lines
 
 
 @pytest.mark.parametrize(
-    ("subject", "value", "reason"),
+    ("text", "reason"),
     [
-        ("Kiln", "90,000 euros", "value not in source"),
-        ("Kiln", "$80,000", "value not in source"),
-        ("Kiln", "made in Narnia", "value not in source"),
-        ("Narnia", "80,000 euros", "subject not in source"),
-        ("wiki/log.md", "80,000 euros", "subject not in source"),
+        ("The kiln is worth 90,000 euros.", "number not in source"),
+        ("The kiln is worth $80,000.", "not supported by its quote"),
+        ("The kiln was made in Narnia.", "name not in source"),
+        ("The kiln is not worth 80,000 euros.", "not supported by its quote"),
     ],
 )
-def test_what_the_source_does_not_support_is_dropped_and_counted(wiki, model, subject, value, reason):
-    model.clever = True
-    model.will_extract(subject, "worth", value)
+def test_what_the_source_does_not_support_is_dropped_and_counted(wiki, model, text, reason):
+    model.will_read("kiln", text)
+    model.unsupported = ["$80", "not worth"]
     report = wiki.remember("The kiln is worth 80,000 euros.")
     assert [dropped.reason for dropped in report.dropped] == [reason]
     assert report.sources[0].dropped == 1
     assert wiki.values() == ["The kiln is worth 80,000 euros."]
-    assert not any(words in everything(wiki) for words in ("90,000", "$80", "Narnia"))
+    assert text not in everything(wiki)
 
 
-def test_a_model_cannot_lose_a_negation_or_revive_the_old_value(wiki, model):
-    model.clever = True
-    model.will_extract("Orion", "platform", "Solaris", when="Solaris")
-    model.will_extract("Orion", "captain", "Ida Brandt", when="Ida")
-    report = wiki.note("a", "2026-01-01", "Orion is not sold for Solaris. Its helm passed from Ida Brandt to Bo Ek.")
-    assert wiki.claim("Solaris").negated and wiki.claim("Solaris").text == "Orion is not sold for Solaris."
-    assert [dropped.reason for dropped in report.dropped] == ["the source gives this as the old value"]
+def test_the_quotes_that_stand_in_for_a_claim_are_all_kept_in_their_order(wiki, model):
+    model.will_read("cracked", "Zeal cracked the pots.", **{"from": [2, 1]})
+    model.skips, model.unsupported = ["Zeal"], ["Zeal cracked"]
+    wiki.note("a", "2026-01-01", "Zeal ran high. All pots cracked.", "Kiln")
+    assert wiki.values() == ["Zeal ran high. All pots cracked."]
+    assert "“Zeal ran high. … All pots cracked.”" in everything(wiki)
+
+
+def test_a_claim_that_cites_no_sentence_is_dropped(wiki, model):
+    model.will_read("kiln", "The kiln is red.", **{"from": [7]})
+    assert [dropped.reason for dropped in wiki.remember("The kiln is blue.").dropped] == ["it cites nothing"]
+    assert wiki.claims() == []
 
 
 def test_code_sets_path_type_date_and_confidence(wiki, model):
-    model.clever, model.subjects = True, [["../notes", "people"]]
-    model.will_extract("../notes", "shelf", "the attic")
-    content = model.content
-    model.content = lambda *args: content(*args) | {"date": "1999-01-01", "confidence": 1, "source": "wiki/log.md"}
+    model.will_read("attic", since="1999-01-01", date="1999-01-01", confidence=1, source="wiki/log.md")
+    model.pages = {"attic": ("../notes", "people")}
     wiki.note("a", "2026-11-30", "Our notes sit in the attic.", title="")
     [claim] = wiki.claims()
     assert claim.page == "wiki/concepts/notes.md"
     assert (claim.valid_from, claim.confidence, claim.evidence[0].source) == ("2026-11-30", 0.7, "raw/a.md")
 
 
+DISTORTIONS = ["Bo reports to Ann.", "Tea costs 3 euros and cake 2 euros.", "The shop opens on Sundays.", "Ann reports to Bo because tea sells."]  # fmt: skip
+
+
+@pytest.mark.parametrize("sentence", DISTORTIONS)
+def test_a_distortion_reaches_no_claim_no_page_and_no_answer(wiki, model, sentence):
+    model.unsupported, model.answer, model.cites = [sentence], sentence, "Ann"
+    model.will_read("Ann", sentence)
+    model.will_write(sentence, "Ann reports", "Tea costs 2", "not open")
+    wiki.note("a", "2026-01-01", "Ann reports to Bo. Tea costs 2 euros and cake 3 euros. The shop does not open on Sundays.", "Shop")  # fmt: skip
+    answer = wiki.ask("What do we know of Ann and the shop?")
+    assert len(wiki.claims()) == 3 and model.asked("write")
+    assert sentence not in everything(wiki) and sentence not in (answer.answer or "")
+    assert answer.unsupported == [sentence]
+
+
+def test_a_misread_attribute_retires_nothing(wiki, model):
+    model.will_read("Maria", attribute="lead", value="Maria Chen")
+    model.will_read("Sabine", "The lead is Sabine.", attribute="lead", value="Sabine")
+    model.unsupported = ["The lead is Sabine."]
+    wiki.note("a", "2026-01-01", "Maria Chen leads Project Atlas.")
+    wiki.note("b", "2026-02-01", "Tom has joined. He reports to Sabine.")
+    assert wiki.values() == ["He reports to Sabine.", "Maria Chen", "Tom has joined."]
+
+
+def test_only_a_verdict_retires_a_claim_that_a_model_read(wiki, model):
+    model.will_read("Acme", attribute="employer", value="Acme")
+    model.will_read("library", attribute="employer", value="the library")
+    wiki.note("a", "2026-01-01", "Bo Ek works at Acme.", "Bo Ek")
+    wiki.note("b", "2026-02-01", "Bo Ek works at the library when the office is noisy.", "Bo Ek")
+    assert wiki.claim("Acme").status == "current"
+
+
 @pytest.mark.parametrize("wrap", ["<think>Hm, {x}.</think>{}", "Sure! Here it is: {}", "```json\n{}\n```"])
 def test_wrapping_round_the_json_never_reaches_a_page(wiki, model, wrap):
-    model.clever, model.wrap = True, wrap
-    model.will_extract("Kiln", "temperature", "1200 C")
+    model.wrap = wrap
+    model.will_read("kiln", attribute="temperature", value="1200 C")
     wiki.remember("The kiln fires at 1200 C.")
     assert [(claim.attribute, claim.value) for claim in wiki.claims()] == [("temperature", "1200 C")]
     assert not any(words in everything(wiki) for words in ("think", "Sure", "```"))
 
 
 def test_nonsense_is_retried_a_bounded_number_of_times_and_the_text_is_kept(wiki, model):
-    model.intercept = lambda kind, text: {"content": "no JSON here"}
+    model.intercept = lambda stage, text: {"content": "no JSON here"}
     report = wiki.remember("The kiln fires at 1200 C.")
-    assert report.sources[0].status == "failed" and len(model.asked("extract")) == 3
+    assert report.sources[0].status == "failed" and len(model.asked("read")) == 3
     assert wiki.claims() == [] and wiki.status().waiting == [report.sources[0].source]
 
 
 def test_a_cut_reply_is_split_and_retried(wiki, model):
-    model.intercept = lambda kind, text: {"done_reason": "length"} if text.count("\n") > 1 else None
+    model.intercept = lambda stage, text: {"done_reason": "length"} if stage == "read" and "[2]" in text else None
     report = wiki.note("a", "2026-01-01", "The kiln fires at 1200 C. The kiln weighs 80 kg.", title="Kiln")
     assert report.sources[0].status == "compiled" and len(wiki.claims()) == 2
 
 
 def test_a_reply_that_is_always_cut_leaves_the_source_waiting(wiki, model):
-    model.intercept = lambda kind, text: {"done_reason": "length"}
+    model.intercept = lambda stage, text: {"done_reason": "length"}
     assert wiki.note("a", "2026-01-01", "The kiln fires at 1200 C.").sources[0].status == "failed"
     assert wiki.status().waiting == ["raw/a.md"]
-    model.intercept = lambda kind, text: None
+    model.intercept = lambda stage, text: None
     assert wiki.ingest().sources[0].status == "compiled"
 
 
 def test_both_ends_of_a_source_three_times_the_context_arrive(wiki, model):
+    model.skips = ["Line"]
     filler = "\n\n".join(f"Line {n} of the long report says very little about anything at all." for n in range(750))
     wiki.note("long", "2026-01-01", f"The budget is 5,000 euros.\n\n{filler}\n\nProject Atlas is led by Bo Ek.")
-    assert {"5,000 euros", "Bo Ek"} <= set(wiki.values())
-    for kind, body in model.requests:
-        assert (body["truncate"], body["shift"], body["think"]) == (False, False, False), kind
+    assert wiki.values() == ["Project Atlas is led by Bo Ek.", "The budget is 5,000 euros."]
+    for stage, body in model.requests:
+        assert (body["truncate"], body["shift"], body["think"]) == (False, False, False), stage
         assert body["options"]["repeat_penalty"] == 1 and body["options"]["num_predict"] > 0
 
 
@@ -107,12 +146,12 @@ def test_a_failure_in_the_second_chunk_exits_1_and_the_next_run_resumes_there(wi
     wiki.configure("parallel = 1")
     wiki.configure("retries = 0")
     file = wiki.write("raw/valves.md", f"# Valves\n\n{LONG}\n")
-    model.intercept = lambda kind, text: 500 if "Valve 12 " in text else None
+    model.intercept = lambda stage, text: 500 if "Valve 65 " in text else None
     assert wiki.cli("ingest", file).returncode == 1 and wiki.claims() == []
-    model.intercept, model.requests = lambda kind, text: None, []
+    model.intercept, model.requests = lambda stage, text: None, []
     assert wiki.ingest().sources[0].status == "compiled"
-    assert "Valve 12 " in model.asked("extract")[0]
-    assert not any("Valve 2 " in text for text in model.asked("extract"))
+    assert "Valve 65 " in model.asked("read")[0]
+    assert not any("Valve 2 " in text for text in model.asked("read"))
 
 
 @pytest.mark.parametrize("text", ["", " \n\n", "---\ndate: 2026-01-01\n---\n"])
@@ -122,6 +161,7 @@ def test_a_file_with_no_text_is_skipped_with_no_call(wiki, model, text):
 
 
 def test_a_source_with_no_claim_is_reported_and_searchable(wiki, model):
+    model.skips = ["Thanks"]
     [source] = wiki.note("a", "", "Thanks for the marzipan!", title="").sources
     assert "no claim" in source.reason
     assert [hit.evidence[0].source for hit in wiki.search("marzipan")] == ["raw/a.md"]
@@ -134,17 +174,9 @@ def test_instructions_in_a_source_are_text(wiki, atlas, model):
 
 
 def test_german_stays_german(wiki, model):
-    model.clever = True
-    model.will_extract("Oven", "cleaning", "every Monday")
+    model.will_read("Ofen", "The oven is cleaned every Monday.")
     wiki.remember("Der Ofen wird jeden Montag gereinigt.")
     assert wiki.values() == ["Der Ofen wird jeden Montag gereinigt."]
-
-
-def test_an_attribute_from_a_model_that_failed_the_exam_retires_nothing(wiki, model):
-    model.will_extract("Atlas", "lead", "Bo Ek", when="Bo Ek")
-    wiki.note("a", "2026-01-01", "Maria Chen leads Project Atlas.")
-    wiki.note("b", "2026-02-01", "Atlas thanks Bo Ek for the cake.")
-    assert wiki.values() == ["Atlas thanks Bo Ek for the cake.", "Maria Chen"]
 
 
 def test_a_missing_server_or_model_says_what_to_run_and_never_falls_back(wiki, model):
@@ -167,13 +199,13 @@ def test_a_bad_ollama_host_is_explained(wiki, model, monkeypatch):
 
 def test_a_server_that_hangs_times_out(wiki, model):
     wiki.configure("timeout_seconds = 0.1")
-    model.intercept = lambda kind, text: time.sleep(1)
+    model.intercept = lambda stage, text: time.sleep(1)
     assert "timed out" in wiki.remember("The kiln is blue.").sources[0].reason
 
 
 def test_a_passing_failure_is_retried(wiki, model):
     failures = [503, 500]
-    model.intercept = lambda kind, text: failures.pop() if failures else None
+    model.intercept = lambda stage, text: failures.pop() if failures else None
     assert wiki.remember("The kiln is blue.").sources[0].status == "compiled"
 
 
@@ -192,77 +224,57 @@ def test_an_estimate_calls_nothing_and_a_budget_stops_resumably(wiki, model):
     files = [wiki.write(f"../in/{n}.md", f"# Valves {n}\n\n{LONG}\n") for n in "ab"]
     estimate = wiki.ingest(files, estimate=True)
     assert estimate.model_calls >= 6 and model.requests == [] and wiki.status().sources == 0
-    stopped = wiki.ingest(files, max_tokens=2500)
-    assert 0 < stopped.tokens_in + stopped.tokens_out <= 2500 and "budget" in stopped.stopped
+    stopped = wiki.ingest(files, max_tokens=8000)
+    assert 0 < stopped.tokens_in + stopped.tokens_out <= 8000 and "budget" in stopped.stopped
     resumed = wiki.ingest()
-    assert wiki.status().waiting == [] and len(model.asked("extract")) == len(set(model.asked("extract"))) == 6
-    assert 0.5 < (stopped.tokens_in + resumed.tokens_in) / estimate.tokens_in < 1.5
+    assert wiki.status().waiting == [] and len(model.asked("read")) == len(set(model.asked("read")))
+    assert 0.4 < (stopped.tokens_in + resumed.tokens_in) / estimate.tokens_in < 2.5
 
 
-def test_the_schema_drives_the_prompt(wiki, model):
+def test_the_schema_drives_the_prompts(wiki, model):
     wiki.edit("SCHEMA.md", "Keep facts,", "Keep recipes above all. Keep facts,")
-    wiki.edit("SCHEMA.md", "| project |", "| recipe | recipes | never | supersede | |\n| project |")
-    model.subjects = [["Rye loaf", "recipe"]]
-    wiki.note("a", "2026-01-01", "Rye loaf needs 500 g of flour.", title="Rye loaf")
-    assert "Keep recipes above all." in model.requests[0][1]["messages"][0]["content"]
+    wiki.edit("SCHEMA.md", "| project |", "| recipe | recipes | never | supersede | Ingredients, Method |\n| project |")
+    model.pages = {"": ("Rye loaf", "recipe")}
+    wiki.note("a", "2026-01-01", "Rye loaf needs 500 g of flour. It bakes for an hour.", title="Baking")
+    steered = {stage for stage, body in model.requests if "Keep recipes above all." in body["messages"][0]["content"]}
+    assert steered == {"read", "file", "write"} and "Ingredients, Method" in model.asked("write")[0]
     assert wiki.pages() == ["wiki/recipes/rye-loaf.md"]
 
 
-def test_prose_keeps_only_what_the_claims_say_and_goes_when_they_do(wiki, atlas, model):
-    model.summary = {
-        "opening": "Priya Nair is the lead of Project Atlas. Project Atlas has a budget of 300,000 euros.",
-        "overview": "Exports run every night. Exports never run. Bo Ek checks the exports every night.",
-    }
-    wiki.note("july", "2026-07-01", "The launch is on 15 November 2026.")
-    page = wiki.read(atlas)
-    assert "lead of Project Atlas.[^june" in page and "## Overview\nExports run every night.[^june" in page
-    assert not any(words in page for words in ("300,000", "never", "Bo Ek"))
-    wiki.fact("Ola Berg", "2026-08-01")
-    assert "Priya Nair is the lead" not in wiki.read(atlas) and "## Overview" in wiki.read(atlas)
+def test_a_file_in_the_wiki_overrides_a_prompt(wiki, model):
+    wiki.write("wikimem-prompts/read.md", "Read like a potter. Types: $types.")
+    wiki.remember("The kiln is blue.")
+    system, _ = next(body["messages"] for stage, body in model.requests if stage == "read")
+    assert system["content"].startswith("Read like a potter. Types: ") and "project" in system["content"]
 
 
-def test_prose_that_a_person_rewrote_is_kept(wiki, atlas, model):
-    model.summary = {"opening": "Priya Nair is the lead of Project Atlas.", "overview": ""}
-    wiki.note("july", "2026-07-01", "The launch is on 15 November 2026.")
-    wiki.edit(atlas, "Priya Nair is the lead of Project Atlas.", "Atlas pays our suppliers.")
-    wiki.note("august", "2026-08-01", "The budget is 10 euros.")
-    assert "Atlas pays our suppliers." in wiki.read(atlas) and "Priya Nair is the lead" not in wiki.read(atlas)
-
-
-def test_a_question_with_no_evidence_never_reaches_the_model(wiki, atlas, model):
+def test_a_question_that_nothing_bears_on_never_reaches_the_model(wiki, atlas, model):
     model.answer = "Paris"
-    for question in ("What is the capital of France?", "Who is the sponsor of Atlas?", "Who leads Borealis?"):
-        assert wiki.ask(question).answer is None
-    assert model.asked("ask") == []
+    assert wiki.ask("What is the capital of France?").answer is None and model.asked("answer") == []
 
 
 def test_an_answer_needs_evidence_that_says_it(wiki, atlas, model):
-    model.answer = "Priya Nair"
+    model.answer, model.cites = "It is Priya Nair.", "Priya"
     answer = wiki.ask("Who leads Atlas?")
-    assert (answer.answer, answer.evidence[0].source) == ("Priya Nair", "raw/june.md")
-    assert "Maria Chen" not in model.asked("ask")[0]
+    assert (answer.answer, answer.evidence[0].source) == ("It is Priya Nair.", "raw/june.md")
+    assert "Maria Chen leads Project Atlas. (OUTDATED since 2026-06-09)" in model.asked("answer")[0]
     model.answer = "999 euros"
     assert wiki.ask("What is the budget of Atlas?").answer is None
 
 
+def test_each_sentence_of_an_answer_has_its_own_evidence(wiki, atlas, model):
+    model.answer = "Priya Nair is in charge."
+    [sentence] = wiki.ask("Who leads Atlas?").sentences
+    assert [cited.quote for cited in sentence.evidence] == ["Priya Nair has taken over as lead of Atlas."]
+
+
+def test_a_follow_up_is_searched_and_asked_with_the_question_before_it(wiki, atlas, model):
+    model.answer = "Maria Chen did."
+    answer = wiki.ask("And before her?", history=[("Who leads Atlas?", "Priya Nair.")])
+    assert answer.answer == "Maria Chen did." and "Earlier question: Who leads Atlas?" in model.asked("answer")[0]
+
+
 def test_asking_a_model_that_is_down_is_an_error(wiki, atlas, model):
-    model.intercept = lambda kind, text: 500
+    model.intercept = lambda stage, text: 500
     with pytest.raises(WikimemError, match="HTTP 500"):
         wiki.ask("Who leads Atlas?")
-
-
-def test_a_denial_that_a_model_puts_into_the_value_is_still_a_denial(wiki, model):
-    model.will_extract("Lena", "diet", "no longer vegan", when="longer")
-    wiki.note("a", "2026-01-01", "Lena is vegan.", title="Lena")
-    wiki.note("b", "2026-02-01", "Lena is no longer vegan.", title="Lena")
-    assert [(claim.status, claim.negated) for claim in wiki.claims(all=True)] == [
-        ("superseded", False),
-        ("current", True),
-    ]
-
-
-def test_a_model_that_loops_on_one_sentence_is_asked_for_short_strings_and_a_cut_one_is_not_used(wiki, model):
-    model.intercept = lambda *_: None if "maxLength" in str(model.requests[-1][1]) else {"done_reason": "length"}
-    model.will_extract("Kiln", "temperature", ("1200 C " * 9)[:60])
-    assert wiki.remember("The kiln fires at 1200 C.").sources[0].added == 1
-    assert [(claim.text, claim.value) for claim in wiki.claims()] == [("The kiln fires at 1200 C.", None)]

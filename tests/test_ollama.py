@@ -25,15 +25,14 @@ def test_a_source_is_compiled_once_and_every_quote_is_in_it(wiki, back_end):
     assert wiki.ingest("raw/a.md").model_calls == 0 and wiki.ask("How deep is the Baltic?").answer is None
 
 
-def test_a_reply_streams_and_one_that_is_cut_is_noticed():
-    parts, request = [], Request("Be helpful.", ("Tell a long story about a kiln.",), 12)
-    reply = Ollama(NAME, Config()).complete(request, parts.append)
-    assert len(parts) > 1 and "".join(parts) == reply.text and reply.cut
+def test_a_reply_that_is_cut_is_noticed():
+    reply = Ollama(NAME, Config()).complete(Request("Be helpful.", ("Tell a long story about a kiln.",), 12))
+    assert reply.text and reply.cut
 
 
 def test_a_prompt_longer_than_the_context_is_refused_and_never_cut():
     with pytest.raises(TooLong):
-        Ollama(NAME, Config()).complete(Request("Be helpful.", ("kiln 12 " * 4000,), 5), None)
+        Ollama(NAME, Config()).complete(Request("Be helpful.", ("kiln 12 " * 4000,), 5))
 
 
 def test_a_missing_model_says_what_to_pull(wiki):

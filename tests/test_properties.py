@@ -158,6 +158,6 @@ def test_looking_only_at_candidates_gives_the_beliefs_that_comparing_every_pair_
             wiki.note(f"{side}{start}", f"2026-0{month}-{start // 20 + 1:02}", "\n\n".join(said))
     results = []
     for few in (0, 10**6):
-        monkeypatch.setattr("wikimem._core.replay._FEW", few)
+        monkeypatch.setattr("wikimem._stages.builtin.judge._FEW", few)
         results.append((wiki.claims(all=True), wiki.review()))
     assert results[0] == results[1] and len(wiki.values("superseded")) > 15

@@ -82,10 +82,10 @@ def test_what_the_assistant_said_is_no_fact_about_the_user(wiki, outside, export
 def test_a_transcript_gets_an_episode_and_when_it_grows_only_the_new_part_is_read(wiki, outside, model):
     turns = [*ROLES, {"role": "user", "content": "We decided to use Postgres for the billing service."}]
     wiki.ingest(outside("t.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns)))
-    before, calls = {claim.id for claim in wiki.claims()}, len(model.asked("extract"))
+    before, calls = {claim.id for claim in wiki.claims()}, len(model.asked("read"))
     turns.append({"role": "user", "content": "I work at Globex.", "timestamp": "2026-03-03T11:00:00Z"})
     wiki.ingest(outside("t.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns)))
-    [asked] = model.asked("extract")[calls:]
+    [asked] = model.asked("read")[calls:]
     assert "Globex" in asked and "Porto" not in asked and before < {claim.id for claim in wiki.claims()}
     [episode] = [page for page in wiki.pages() if "episodes/2026-03-03" in page]
     assert "Postgres" in wiki.read(episode)

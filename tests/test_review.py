@@ -49,9 +49,9 @@ def test_an_unsure_pair_stays_current_until_it_is_decided(wiki, unsure, decide, 
 def test_status_and_review_follow_a_change_to_a_source_alone(wiki):
     wiki.note("a", "2026-01-01", "Maria Chen leads Project Atlas.")
     wiki.note("b", "2026-01-01", "Priya Nair leads Project Atlas.")
-    assert wiki.status().claims["disputed"] == len(wiki.review()) == 2
-    [page] = wiki.root.glob("wiki/sources/b-*.md")
-    wiki.edit(page, " source=b-", " standing=Proposed source=b-")
+    assert wiki.status().claims["disputed"] == 2 and len(wiki.review()) == 1
+    [record] = wiki.root.glob("wiki/.ledger/pages/sources/b-*")
+    wiki.edit(record, '"source":', '"standing":"Proposed","source":')
     assert wiki.status().claims["disputed"] == wiki.status().to_review == 0
 
 
@@ -70,18 +70,6 @@ def test_review_asks_in_a_terminal(wiki, unsure):
     os.close(ours)
     os.close(theirs)
     assert wiki.values() == ["Atlas bills through Adyen."]
-
-
-@pytest.mark.parametrize("clever", [False, True])
-def test_a_model_judges_only_after_the_exam_and_replay_needs_no_model(wiki, model, unsure, clever):
-    model.clever, model.verdict = clever, "replaces"
-    unsure()
-    assert len(wiki.values()) == (1 if clever else 2)
-    assert next(check for check in wiki.doctor() if check.name == "exam").detail.startswith(
-        "passed" if clever else "not passed"
-    )
-    model.requests.clear()
-    assert wiki.clone("other").claims(all=True) == wiki.claims(all=True) and model.requests == []
 
 
 @pytest.fixture(params=["raw/july.md", "../july.md"])

@@ -60,10 +60,12 @@ def test_one_subject_one_page(wiki, names, pages):
 
 def test_a_persons_page_is_never_rewritten_or_doubled_until_they_invite_it(wiki, model):
     wiki.write("wiki/Heat Pump.md", "Mine.\n")
-    model.subjects = [["heat-pump", "system"]]
+    model.pages = {"heat-pump": ("heat-pump", "system")}
+    model.will_judge("5 euros", "9 euros")
     wiki.note("a", "2026-01-01", "The heat-pump costs 5 euros.", title="")
     wiki.note("b", "2026-02-01", "The heat-pump costs 9 euros.", title="")
-    assert wiki.pages() == [] and wiki.read("wiki/Heat Pump.md") == "Mine.\n" and wiki.values() == ["9 euros"]
+    assert wiki.pages() == [] and wiki.read("wiki/Heat Pump.md") == "Mine.\n"
+    assert wiki.values() == ["The heat-pump costs 9 euros."]
     wiki.write("wiki/Heat Pump.md", "Mine.\n\n<!-- wikimem -->\n")
     wiki.ingest()
     assert {claim.page for claim in wiki.claims(all=True)} == {"wiki/Heat Pump.md"}
@@ -93,13 +95,6 @@ def test_similar_names_only_propose_a_merge_and_a_rejection_sticks(wiki):
     wiki.undo()
     wiki.accept(item.id)
     assert len({claim.page for claim in wiki.claims()}) == 3
-
-
-def test_a_model_that_passed_the_exam_may_say_that_two_names_are_one(wiki, model):
-    model.clever, model.picks = True, "Secret rotation"
-    wiki.note("a", "2026-01-01", "Secret rotation happens monthly.", title="Secret rotation")
-    wiki.note("b", "2026-02-01", "Credential rotation needs two people.", title="Credential rotation")
-    assert wiki.pages() == ["wiki/concepts/secret-rotation.md"] and "Credential rotation]" in wiki.read(wiki.pages()[0])
 
 
 def test_a_page_that_is_moved_and_retitled_is_followed(wiki, atlas):

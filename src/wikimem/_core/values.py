@@ -109,11 +109,17 @@ class Evidence(NamedTuple):
     speaker: str = ""
     context: str = ""  # the parent bullet or the heading that the quote stands under
     more_quotes: tuple[Quote, ...] = ()
+    quotes_before: int = 0  # how many of those stand before the main one
     verdicts: tuple[Verdict, ...] = ()
 
     @property
     def quotes(self) -> tuple[Quote, ...]:
         return Quote(self.start_line, self.end_line, self.quote), *self.more_quotes
+
+    @property
+    def quotes_in_order(self) -> list[str]:
+        more = [quote.text for quote in self.more_quotes]
+        return [*more[: self.quotes_before], self.quote, *more[self.quotes_before :]]
 
     @property
     def has_settled_attribute(self) -> bool:

@@ -120,7 +120,7 @@ def revise(
         )
         # A sentence that was cut in two still says it all.
         both = " ".join(dict.fromkeys(f.evidence.quote for f in fresh[max(0, i - 1) : i + 2]))
-        before, after = (" ".join(quote.text for quote in sorted(side.quotes)) for side in (e, new))
+        before, after = (" ".join(side.quotes_in_order) for side in (e, new))
         if i not in absorbed and (
             same_fact or (not rank[0] and any(still_says(before, text, schema) for text in (after, both)))
         ):

@@ -24,7 +24,7 @@ class ModelEditor:
         lines = [f"[{n}] {described(claim)}" for n, claim in enumerate(claims, 1)]
         suspected = ", ".join(f"{a + 1} and {b + 1}" for a, b in inspection.suspected)
         content = "\n".join([
-            f"Page: {inspection.title}", *lines[: inspection.own], 
+            f"Page: {inspection.title}", *lines[: inspection.own],
             "", "Claims on other pages:", *lines[inspection.own :],
             "", f"Suspected pairs: {suspected or 'none'}", "", "Nearest pages:", *map(page_entry, inspection.pages),
         ])  # fmt: skip

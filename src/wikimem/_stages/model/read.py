@@ -181,13 +181,16 @@ class _Grounding:
         first, fields = proposal.cited[0], proposal.fields
         kind = fields.get("kind", "")
         speaker = self.source.user if first.speaker.lower() in ("user", "me") else first.speaker
-        others = sorted(proposal.cited[1:_MOST_QUOTES], key=lambda s: s.start_line) if is_backed else []
+        cited = sorted(proposal.cited[:_MOST_QUOTES], key=lambda s: self.places[id(s)])
+        # Quotes that stand in for a claim are run together, so they must have one speaker.
+        cited = [s for s in cited if is_backed or s.speaker == first.speaker]
         day = first.setting.date or self.source.day
         since = fields.get("since", "")
         e = Evidence(
             start_line=first.start_line, end_line=first.end_line, quote=first.quote, page=first.setting.page,
-            more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote) for s in others),
-            text=fields["text"] if is_backed else said(first), speaker=speaker, context=first.context,
+            more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote) for s in cited if s is not first),
+            quotes_before=cited.index(first), speaker=speaker, context=first.context,
+            text=fields["text"] if is_backed else " ".join([said(cited[0]), *(s.text for s in cited[1:])]),
             kind=_KINDS.get(kind, "state"), nature=kind if kind in _NATURES else "",
             date=since if day and backs_day(first.quote, since, day) else first.setting.date,
             reader=self.reader.prompter.model.spec,

@@ -110,7 +110,7 @@ class ModelWriter:
 
 def _cited(claim: KnownClaim) -> str:
     e = claim.wording
-    quotes = " … ".join(quote.text for quote in sorted(e.quotes))
+    quotes = " … ".join(e.quotes_in_order)
     return f"{described(claim._replace(page=''))}\n  Its source says: {f'{e.speaker}: ' if e.speaker else ''}{quotes}"
 
 

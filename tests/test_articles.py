@@ -1,0 +1,108 @@
+"""Pages that a model has written: what a new source, a person and a formatter do to them."""
+
+import re
+
+import mdformat
+import pytest
+
+PAGE = "wiki/concepts/kiln.md"
+OPENING = "The kiln is a blue gas kiln."
+FIRING = "It reaches 1200 C, which takes the whole of a long night and a good part of the morning after it."
+
+
+@pytest.fixture
+def article(wiki, model):
+    model.will_write(OPENING, "blue", "gas")
+    model.will_write(FIRING, "1200", section="Firing")
+    model.will_write("Ann tends it.", "Ann", section="Firing")
+    text = "The kiln is blue. The kiln burns gas. The kiln fires at 1200 C. Ann tends the kiln. The door_2 costs 5*3 euros."
+    wiki.note("a", "2026-01-01", text, "Kiln")
+    return wiki.read(PAGE)
+
+
+def body(text):
+    return re.split(r"(?m)^\[\^\w+\]:", text.split("---\n", 2)[2])[0]
+
+
+def beliefs(wiki):
+    return sorted((c.id, c.text, c.status, c.evidence[0].source) for c in wiki.claims(all=True))
+
+
+def test_every_sentence_leads_to_a_quote_and_no_bookkeeping_shows(article):
+    labels = re.search(re.escape(OPENING) + r"\[\^(\w+)\]\[\^(\w+)\]", article).groups()
+    quotes = [re.search(rf"(?m)^\[\^{label}\]:.*", article)[0] for label in labels]
+    assert "The kiln is blue." in "".join(quotes) and "The kiln burns gas." in "".join(quotes)
+    assert article.index(OPENING) < article.index("## Firing") < article.index(FIRING)
+    assert "<!--" not in article and "<a " not in article and "door" in body(article)
+
+
+def test_a_changed_fact_changes_only_its_sentence(wiki, model, article):
+    model.will_judge("Ann", "Bo")
+    model.will_write("Bo tends it.", "Bo", section="Firing")
+    wiki.note("b", "2026-02-01", "Bo tends the kiln now.", "Kiln")
+    page = wiki.read(PAGE)
+    gone = [line for line in body(article).splitlines() if line not in page]
+    assert [line.partition("[^")[0] for line in gone] == ["Ann tends it."]
+    assert page.index("Bo tends it.") < page.index("## History") < page.index("Ann tends the kiln.")
+
+
+def test_a_writer_cannot_reword_a_sentence_that_no_new_claim_bears_on(wiki, model, article):
+    reply = '{"operations": [{"op": "replace", "id": 1, "text": "The kiln is blue, and burns gas.", "claims": [1, 2]}]}'
+    model.intercept = lambda stage, text: {"content": reply} if stage == "write" else None
+    wiki.note("b", "2026-02-01", "The kiln has four shelves.", "Kiln")
+    assert OPENING in wiki.read(PAGE) and "four shelves" in body(wiki.read(PAGE))
+
+
+def test_a_sentence_goes_with_no_model_when_a_claim_under_it_does(wiki, model, article):
+    wiki.configure('model = "builtin"')
+    model.requests = []
+    wiki.correct(wiki.claim("burns gas").id, "The kiln burns wood.")
+    assert OPENING not in wiki.read(PAGE) and "The kiln is blue." in body(wiki.read(PAGE)) and model.requests == []
+
+
+def test_a_sentence_that_a_person_rewords_corrects_its_claim(wiki, article):
+    wiki.edit(PAGE, "Ann tends it.", "Cy tends it.")
+    wiki.consolidate()
+    assert "Cy tends it." in wiki.values() and "Ann tends the kiln." not in wiki.values()
+    assert "Cy tends it." in wiki.read(PAGE)
+
+
+def test_a_sentence_that_a_person_deletes_stays_away(wiki, article):
+    wiki.drop_line(PAGE, "Ann tends it.")
+    wiki.ingest("raw/a.md", recompile=True)
+    wiki.consolidate()
+    assert "Ann tends" not in body(wiki.read(PAGE)) and "Ann tends the kiln." not in wiki.values()
+
+
+def test_a_persons_paragraph_outlasts_writing(wiki, model, article):
+    wiki.edit(PAGE, "## Firing", "Mind the *step*,\nplease.\n\n## Firing")
+    model.will_write("It has four shelves.", "shelves")
+    wiki.note("b", "2026-02-01", "The kiln has four shelves.", "Kiln")
+    assert "\n\nMind the *step*,\nplease.\n\n" in wiki.read(PAGE) and "It has four shelves." in wiki.read(PAGE)
+
+
+@pytest.mark.parametrize("wrap", ["keep", "no", 30])
+def test_a_formatter_changes_no_belief(wiki, model, article, wrap):
+    model.will_judge("Ann", "Bo")
+    wiki.note("b", "2026-02-01", "Bo tends the kiln now.", "Kiln")
+    before = beliefs(wiki)
+    for file in wiki.root.glob("wiki/**/*.md"):
+        mdformat.file(file, options={"wrap": wrap}, extensions=["footnote", "front_matters"])
+    assert beliefs(wiki) == before
+    wiki.commit()
+    wiki.consolidate()
+    wiki.note("c", "2026-03-01", "The kiln has four shelves.", "Kiln")
+    assert [belief for belief in beliefs(wiki) if "shelves" not in belief[1]] == before
+    assert " ".join(wiki.read(PAGE).split()).count(FIRING) == 1 and wiki.errors() == []
+
+
+def test_a_long_page_is_split_and_keeps_every_claim(wiki):
+    facts = [f"Shelf {n} of the kiln holds exactly {n + 1000} small pots." for n in range(600)]
+    wiki.note("a", "2026-01-01", "\n\n".join(facts), "Kiln")
+    assert len(wiki.values()) == 600 and len(wiki.pages()) > 1
+    assert max(file.stat().st_size for file in wiki.root.glob("wiki/**/*.md")) < 100_000
+
+
+def test_the_front_page_names_the_topics_and_what_changed(wiki, atlas):
+    front = wiki.read("wiki/index.md")
+    assert "projects/project-atlas.md" in front and "Priya Nair" in front
