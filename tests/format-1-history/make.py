@@ -1,7 +1,7 @@
 """Has the last release of format 1 write the wiki that tests/test_migration.py migrates.
 
-    mkdir /tmp/released && git archive 0501e46 src | tar -x -C /tmp/released
-    python tests/format1/make.py /tmp/released/src
+    mkdir ../released && git archive 0501e46 src | tar -x -C ../released
+    python tests/format-1-history/make.py ../released/src
 
 It writes wiki.export, for `git fast-import`, and seen.jsonl, which is what that release said of the wiki.
 The branch `clone` holds what a clone that was not upgraded went on to commit.
