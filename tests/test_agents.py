@@ -150,6 +150,7 @@ def test_two_back_ends_in_two_worktrees_share_one_wiki(wiki, model, tmp_path):
     run("code", "builtin", "remember", "The billing service listens on port 8080.")
     model.answer = "8080"
     assert "8080" in run("other", "ollama:stub", "ask", "What is the port of the billing service?")
+    model.will_judge("8080", "9090")
     run("other", "ollama:stub", "remember", "The billing service now listens on port 9090.")
     answer = run("code", "builtin", "ask", "What is the port of the billing service?")
     assert "9090" in answer and "8080" not in answer and git(tmp_path / "code", "status", "--porcelain") == ""

@@ -96,7 +96,7 @@ def test_a_formatter_changes_no_belief(wiki, model, article, wrap):
     assert " ".join(wiki.read(PAGE).split()).count(FIRING) == 1 and wiki.errors() == []
 
 
-def test_a_long_page_is_split_and_keeps_every_claim(wiki):
+def test_a_long_page_is_split_and_keeps_every_claim(wiki, model):
     facts = [f"Shelf {n} of the kiln holds exactly {n + 1000} small pots." for n in range(600)]
     wiki.note("a", "2026-01-01", "\n\n".join(facts), "Kiln")
     assert len(wiki.values()) == 600 and len(wiki.pages()) > 1
@@ -105,4 +105,4 @@ def test_a_long_page_is_split_and_keeps_every_claim(wiki):
 
 def test_the_front_page_names_the_topics_and_what_changed(wiki, atlas):
     front = wiki.read("wiki/index.md")
-    assert "projects/project-atlas.md" in front and "Priya Nair" in front
+    assert "projects/project-atlas.md" in front and "(lead changed)" in front

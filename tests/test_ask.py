@@ -61,12 +61,12 @@ def test_context_has_pinned_pages_current_facts_and_lessons_dated_and_cited(wiki
     assert "Maria Chen" not in text
 
 
-def test_a_model_is_told_what_held_at_the_time_and_need_not_compare_dates(wiki, atlas, model):
+def test_a_model_is_told_what_held_at_the_time(wiki, atlas, model):
     wiki.ask("Who led Atlas in April?")
     wiki.ask("Who leads Atlas?", as_of="2026-04-01")
-    for shown in model.asked("answer"):
-        assert "Maria Chen" in shown and "OUTDATED" not in shown and "Priya" not in shown
-    assert len(model.asked("answer")) == 2
+    dated, as_of = model.asked("answer")
+    assert "Maria Chen leads Project Atlas. (OUTDATED since 2026-06-09)" in dated
+    assert "Maria Chen" in as_of and "OUTDATED" not in as_of and "Priya" not in as_of
 
 
 def test_a_model_sees_the_reply_that_shares_no_word_with_the_question_and_a_terse_answer_stands(wiki, model):

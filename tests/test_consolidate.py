@@ -165,7 +165,7 @@ def test_the_audit_replays_questions_without_each_protected_page(wiki, hub):
 
 def test_a_saved_answer_is_flagged_when_its_claims_change_and_is_never_evidence(wiki, atlas):
     saved = wiki.ask("Who leads Atlas?", save=True).saved
-    assert wiki.claim("Priya").id in wiki.read(saved) and saved not in [
+    assert "“Priya Nair has taken over" in wiki.read(saved) and saved not in [
         hit.page for hit in wiki.search("Who leads Atlas?")
     ]
     assert wiki.ingest(wiki.write("../answer.md", wiki.read(saved))).sources[0].status == "skipped"

@@ -61,12 +61,12 @@ def test_a_topic_that_many_pages_mention_gets_a_page(wiki, model):
     [page] = [page for page in wiki.pages() if "potclays" in page]
     assert "supplied the kiln and the wheel" in wiki.read(page)
     wiki.retract("raw/Wheel.md")
-    assert "supplied the kiln and the wheel" not in wiki.read(page)
+    assert page not in wiki.pages() and wiki.errors() == []
 
 
 def test_the_budget_goes_to_load_bearing_pages_first(wiki, model, two_pages):
     wiki.edit("wiki/concepts/moving-day.md", "\ntype:", "\npinned: true\ntype:")
-    wiki.configure("consolidate_tokens = 1500")
+    wiki.configure("consolidate_tokens = 3000")
     report = wiki.consolidate()
     assert [text.partition("\n")[0] for text in model.asked("edit")] == ["Page: Moving day"]
     assert any("budget" in str(action) for action in report.held)

@@ -45,7 +45,7 @@ def test_claims_import_back_without_loss_and_twice_is_once(wiki, atlas, other, t
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [('"path": "june.md"', '"path": "../../june.md"'), ('"path": "projects/', '"path": "../.git/'), ('"format": 1', '"format": 2'),
+    [('"path": "june.md"', '"path": "../../june.md"'), ('"path": "projects/', '"path": "../.git/'), ('"format": 2', '"format": 3'),
      ('"recorded": "2026', '"recorded": "x'), ('"evidence": [{"key"', '"evidence": [{"nokey"')],
 )  # fmt: skip
 def test_a_damaged_export_is_refused_whole_with_its_line(wiki, atlas, other, tmp_path, old, new):
@@ -100,4 +100,4 @@ def test_the_memory_graph_and_llms_txt_have_what_holds_now(wiki, atlas, other, t
     other.import_(tmp_path / "m.jsonl")
     assert "Priya Nair" in other.values() and "Maria Chen" not in json.dumps(rows)
     listing = wiki.cli("export", "--format", "llms.txt").stdout
-    assert listing.startswith("# wiki\n\n> ") and f"- [Project Atlas]({atlas}): The lead" in listing
+    assert listing.startswith("# wiki\n\n> ") and f"- [Project Atlas]({atlas}): Budget: 240,000 euros" in listing

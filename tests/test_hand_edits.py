@@ -133,7 +133,9 @@ def test_users_text_stays_text(wiki, text):
     wiki.fact(text, "2026-01-01", attribute="motto", text="As agreed.")
     [claim] = wiki.claims(all=True)
     html = (
-        MarkdownIt().enable("strikethrough").render(wiki.read(claim.page).partition("## Facts")[2].partition("\n\n")[0])
+        MarkdownIt()
+        .enable("strikethrough")
+        .render(wiki.read(claim.page).partition("## Facts\n\n")[2].partition("\n\n")[0])
     )
     assert claim.value == text and wiki.status().edited == []
     assert not any(tag in html for tag in ("<img", "<em>", "<s>", "<String>", "href")) and html.count("<strong>") == 1

@@ -105,7 +105,7 @@ def test_a_weak_model_keeps_the_words_of_the_source_and_only_doubts(wiki, weak):
     weak.will_read("Lisbon", "Lena adores Lisbon.")
     weak.suspects = {"Lisbon": 0.99}
     move(wiki)
-    assert wiki.values() == [LISBON, "Lena plays the cello.", PORTO]
+    assert sorted(claim.text for claim in wiki.claims()) == [LISBON, "Lena plays the cello.", PORTO]
     assert [claim.text for claim in wiki.claims() if claim.doubted_by] == [LISBON]
     assert weak.asked("read") == weak.asked("write") == []
 

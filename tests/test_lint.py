@@ -27,7 +27,7 @@ def test_changed_sources_missing_quotes_and_schema_violations_are_errors(wiki, a
     wiki.write("wiki/b.md", "---\ntitle: Ovens: a guide\n---\n")
     assert rules(wiki, "error") == {"changed-source", "missing-quote", "schema", "unreadable"}
     quote = next(finding for finding in wiki.lint().findings if finding.rule == "missing-quote")
-    assert "`Exports run every night.`" in wiki.read(atlas).splitlines()[quote.line - 1]
+    assert "Exports run every night." in wiki.read(atlas).splitlines()[quote.line - 1]
 
 
 def test_what_only_deserves_a_look_is_a_warning(wiki):

@@ -32,14 +32,14 @@ def test_a_second_fact_keeps_the_first_and_a_repeat_changes_no_claim_line(wiki, 
     ("text", "reason"),
     [
         ("The kiln is worth 90,000 euros.", "number not in source"),
-        ("The kiln is worth $80,000.", "not supported by its quote"),
+        ("The kiln is worth $80,000.", "number not in source"),
         ("The kiln was made in Narnia.", "name not in source"),
         ("The kiln is not worth 80,000 euros.", "not supported by its quote"),
     ],
 )
 def test_what_the_source_does_not_support_is_dropped_and_counted(wiki, model, text, reason):
     model.will_read("kiln", text)
-    model.unsupported = ["$80", "not worth"]
+    model.unsupported = ["not worth"]
     report = wiki.remember("The kiln is worth 80,000 euros.")
     assert [dropped.reason for dropped in report.dropped] == [reason]
     assert report.sources[0].dropped == 1
@@ -63,7 +63,7 @@ def test_a_claim_that_cites_no_sentence_is_dropped(wiki, model):
 
 def test_code_sets_path_type_date_and_confidence(wiki, model):
     model.will_read("attic", since="1999-01-01", date="1999-01-01", confidence=1, source="wiki/log.md")
-    model.pages = {"attic": ("../notes", "people")}
+    model.pages = {"attic": ("../notes", "../raw")}
     wiki.note("a", "2026-11-30", "Our notes sit in the attic.", title="")
     [claim] = wiki.claims()
     assert claim.page == "wiki/concepts/notes.md"
@@ -174,9 +174,10 @@ def test_instructions_in_a_source_are_text(wiki, atlas, model):
 
 
 def test_german_stays_german(wiki, model):
-    model.will_read("Ofen", "The oven is cleaned every Monday.")
+    model.will_read("Ofen", "Der Ofen wird montags gereinigt.")
     wiki.remember("Der Ofen wird jeden Montag gereinigt.")
-    assert wiki.values() == ["Der Ofen wird jeden Montag gereinigt."]
+    assert "in the language of the source" in model.requests[0][1]["messages"][0]["content"]
+    assert wiki.values() == ["Der Ofen wird montags gereinigt."]
 
 
 def test_a_missing_server_or_model_says_what_to_run_and_never_falls_back(wiki, model):
@@ -233,7 +234,9 @@ def test_an_estimate_calls_nothing_and_a_budget_stops_resumably(wiki, model):
 
 def test_the_schema_drives_the_prompts(wiki, model):
     wiki.edit("SCHEMA.md", "Keep facts,", "Keep recipes above all. Keep facts,")
-    wiki.edit("SCHEMA.md", "| project |", "| recipe | recipes | never | supersede | Ingredients, Method |\n| project |")
+    wiki.edit(
+        "SCHEMA.md", "| project |", "| recipe | recipes | never | supersede | | Ingredients, Method |\n| project |"
+    )
     model.pages = {"": ("Rye loaf", "recipe")}
     wiki.note("a", "2026-01-01", "Rye loaf needs 500 g of flour. It bakes for an hour.", title="Baking")
     steered = {stage for stage, body in model.requests if "Keep recipes above all." in body["messages"][0]["content"]}

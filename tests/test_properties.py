@@ -9,7 +9,6 @@ import pytest
 from conftest import ROOT, Bench
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from wikimem._store.pages.footnotes import write_footnote
 
 from wikimem._core.errors import InvalidFile
 from wikimem._core.markup import escape, printable, visible
@@ -17,7 +16,8 @@ from wikimem._core.schema import parse_schema, preset_text
 from wikimem._core.values import Evidence, Source
 from wikimem._sources import read_document
 from wikimem._store.pages.editor import Editor
-from wikimem._store.pages.page import parse_page
+from wikimem._store.pages.ledger import Ledger, Row, read_ledger, write_ledger
+from wikimem._store.pages.parsing import parse_page
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, max_examples=200, suppress_health_check=list(HealthCheck)
@@ -127,8 +127,8 @@ def test_parsing_and_writing_a_page_changes_no_byte(text):
 def test_any_text_survives_a_page(text):
     assert visible(escape(text)) == printable(text)
     e = Evidence("k" * 8, "k" * 8, "s", "v", 1, 1, text, "2026-01-01", recorded="2026-01-01", text=text, value=text)
-    page = "\n".join(write_footnote("wiki/a.md", Source("s", "raw/a b.md", text, version="v"), [e]))
-    assert parse_page("wiki/a.md", page).evidence == (e,)
+    ledger = Ledger(Source("s", "raw/a b.md", text, version="v"), {e.key: Row("a.md", e)})
+    assert read_ledger("wiki/.ledger/sources/s.jsonl", write_ledger(ledger)) == ledger
 
 
 @seeded
@@ -150,14 +150,16 @@ def test_any_schema_gives_rules_or_a_located_error(start, length, insertion):
         assert error.hint and 1 <= error.line <= text.count("\n") + 7
 
 
-def test_looking_only_at_candidates_gives_the_beliefs_that_comparing_every_pair_does(wiki, monkeypatch):
-    pairs = [json.loads(line) for file in ROOT.glob("benchmarks/*.jsonl") for line in file.read_text().splitlines()]
-    for month, side in enumerate(("earlier", "later"), 1):
-        for start in range(0, len(pairs), 20):
-            said = (pair[side].replace(pair["subject"], "Atlas") for pair in pairs[start : start + 20])
-            wiki.note(f"{side}{start}", f"2026-0{month}-{start // 20 + 1:02}", "\n\n".join(said))
-    results = []
+def test_looking_only_at_candidates_gives_the_beliefs_that_comparing_every_pair_does(template, tmp_path, monkeypatch):
+    files = sorted(ROOT.glob("benchmarks/*pairs.jsonl"))
+    pairs, results = [json.loads(line) for file in files for line in file.read_text().splitlines()], []
     for few in (0, 10**6):
         monkeypatch.setattr("wikimem._stages.builtin.judge._FEW", few)
-        results.append((wiki.claims(all=True), wiki.review()))
-    assert results[0] == results[1] and len(wiki.values("superseded")) > 15
+        with Bench.open(shutil.copytree(template, tmp_path / str(few))) as wiki:
+            for month, side in enumerate(("earlier", "later"), 1):
+                for start in range(0, len(pairs), 20):
+                    said = (pair[side].replace(pair["subject"], "Atlas") for pair in pairs[start : start + 20])
+                    wiki.note(f"{side}{start}", f"2026-0{month}-{start // 20 + 1:02}", "\n\n".join(said))
+            results.append((wiki.claims(all=True), wiki.review()))
+            assert len(wiki.values("superseded")) > 15
+    assert results[0] == results[1]

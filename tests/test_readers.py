@@ -81,13 +81,14 @@ def test_what_the_assistant_said_is_no_fact_about_the_user(wiki, outside, export
 
 def test_a_transcript_gets_an_episode_and_when_it_grows_only_the_new_part_is_read(wiki, outside, model):
     turns = [*ROLES, {"role": "user", "content": "We decided to use Postgres for the billing service."}]
+    model.pages = {"Postgres": ("Choosing a database", "episode")}
     wiki.ingest(outside("t.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns)))
     before, calls = {claim.id for claim in wiki.claims()}, len(model.asked("read"))
     turns.append({"role": "user", "content": "I work at Globex.", "timestamp": "2026-03-03T11:00:00Z"})
     wiki.ingest(outside("t.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns)))
     [asked] = model.asked("read")[calls:]
     assert "Globex" in asked and "Porto" not in asked and before < {claim.id for claim in wiki.claims()}
-    [episode] = [page for page in wiki.pages() if "episodes/2026-03-03" in page]
+    [episode] = [page for page in wiki.pages() if "episodes/" in page]
     assert "Postgres" in wiki.read(episode)
 
 
@@ -175,7 +176,7 @@ def test_a_key_reaches_neither_git_nor_the_model_until_the_user_decides(wiki, ou
     assert done.returncode == 1 and "notes.md:3" in done.stderr and "--secrets redact" in done.stderr
     assert KEY not in done.stdout + done.stderr and model.requests == []
     assert wiki.cli("ingest", file, "--secrets", "redact").returncode == 0
-    assert KEY not in wiki.git("log", "-p") + json.dumps(model.requests) and "Maria Chen" in wiki.values()
+    assert KEY not in wiki.git("log", "-p") + json.dumps(model.requests) and FACT in wiki.values()
     assert wiki.remember(f"The old token was {KEY}.", secrets="allow").commits and KEY in wiki.git("log", "-p")
 
 

@@ -149,7 +149,7 @@ def test_searching_works_while_a_model_is_extracting(wiki, atlas, model):
     found = []
 
     def search_meanwhile(kind, text):
-        if kind == "extract":
+        if kind == "read":
             thread = threading.Thread(target=lambda: found.append(wiki.cli("search", "budget").stdout))
             thread.start()
             thread.join()

@@ -120,7 +120,7 @@ def test_retract_takes_only_its_claims_and_brings_back_what_they_superseded(wiki
     assert (wiki.root / "raw/june.md").exists() and wiki.search("Priya") == []
     wiki.ingest(recompile=True)
     wiki.ingest("raw/june.md")
-    assert wiki.values() == ["240,000 euros", "Maria Chen"]
+    assert wiki.values() == ["Maria Chen leads Project Atlas.", "The budget is 240,000 euros."]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])

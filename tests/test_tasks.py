@@ -56,7 +56,7 @@ def test_a_batch_with_a_bad_reply_stores_none_and_names_the_fault(wiki, agent):
 def test_ask_goes_on_after_its_tasks(wiki, atlas, agent):
     agent.answer = "Priya Nair does."
     for _ in ("answer", "check"):
-        with pytest.raises(WikimemError, match="task"):
+        with pytest.raises(WikimemError, match="Tasks are waiting"):
             wiki.ask("Who leads Atlas?")
         wiki.reply(replies(wiki, agent))
     assert wiki.ask("Who leads Atlas?").answer == "Priya Nair does."

@@ -69,7 +69,7 @@ def test_it_outlasts_a_model_outage_and_a_bad_file(wiki, model, watch):
     eventually(lambda: {"waiting:", "failed"} <= {line.split()[0] for line in said})
     model.intercept = lambda *_: None
     eventually(lambda: said[-1].startswith("compiled"))
-    assert wiki.values() == ["Maria Chen"] and sum("bad.json" in line for line in said) == 1
+    assert wiki.values() == ["Maria Chen leads Project Atlas."] and sum("bad.json" in line for line in said) == 1
 
 
 def test_it_consolidates_on_an_interval_and_covers_scopes(wiki, watch):

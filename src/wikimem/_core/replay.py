@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from wikimem._core.rules import Rules
+from wikimem._core.schema import Schema
 from wikimem._core.values import PERSON, Belief, Evidence, Status
 
 
@@ -106,23 +107,34 @@ def replay_order(e: Evidence) -> tuple[object, ...]:
     )
 
 
-def _links(evidence: Iterable[Evidence]) -> dict[str, dict[str, _Link]]:
+def _links(evidence: Sequence[Evidence], schema: Schema) -> dict[str, dict[str, _Link]]:
     """In both directions."""
     links: dict[str, dict[str, _Link]] = defaultdict(dict)
+    # Builtin's conflict between two values lapses when the schema comes to allow many.
+    of_many = {e.key: e.attribute for e in evidence if _is_one_of_many(e, schema)}
     for e in evidence:
         decided = ((_Link.KEPT_APART, e.beside), (_Link.SAME, e.same), (_Link.CONFLICTS, e.replaces))
         own = [(link, key) for link, keys in decided for key in keys]
-        own += [(_VERDICTS[relation], key) for relation, key in e.verdicts if relation in _VERDICTS]
+        own += [
+            (_VERDICTS[relation], key)
+            for relation, key in e.verdicts
+            if relation in _VERDICTS and not (relation == "conflicts" and of_many.get(e.key, 0) == of_many.get(key))
+        ]
         for link, key in own:
             links[e.key][key] = links[key][e.key] = min(link, links[key].get(e.key, link))
     return links
+
+
+def _is_one_of_many(e: Evidence, schema: Schema) -> bool:
+    attribute = schema.attribute(e.attribute) if e.has_settled_attribute and not (e.negated or e.was) else None
+    return attribute is not None and not attribute.one
 
 
 class _Replay:
     def __init__(self, subject: str, evidence: list[Evidence], rules: Rules) -> None:
         self.subject, self.rules = subject, rules
         self.evidence = sorted(evidence, key=replay_order)
-        self.links = _links(evidence)
+        self.links = _links(evidence, rules.schema)
         self.periods: list[_Period] = []
         self.homes: dict[str, _Period] = {}  # by the key of their evidence
         self.overruled_by: dict[str, _Period] = {}  # by the key of what a person corrected

@@ -63,7 +63,7 @@ def _park_elsewhere(draft: Draft, page_draft: PageDraft) -> None:
 def _with_clean_journals(vault: Vault, changes: ChangeSet, target: Target) -> ChangeSet:
     writes, expected = dict(changes.writes), dict(changes.expected)
     gone = replace(target, files=target.files | {path for path, data in writes.items() if data is None})
-    for path in (vault.layout.log, vault.layout.decisions):
+    for path in (vault.layout.log, vault.layout.decisions, vault.layout.index):
         old = decode(writes.get(path) or vault.read(path) or b"")
         if is_journal(path, old) and (new := scrub_journal(path, old, gone)) != old:
             writes[path], expected[path] = encode(new), files.hash_of(vault.read(path))

@@ -35,7 +35,7 @@ def merge_pages(draft: Draft, old: PageDraft, kept: PageDraft, by: str = "") -> 
     if old.stored.pinned and not kept.stored.pinned:
         kept.meta["pinned"] = Bare("true")
     for page_draft in draft.pages.having("link", old.path):
-        page_draft.touch()
+        page_draft.touch().dead_links.add(old.path)
 
     def both(page: str) -> str:
         return f"{link(old.title, page, old.path)} into {link(kept.title, page, kept.path)}"

@@ -115,6 +115,8 @@ def _doubt(prompter: Prompter) -> Result:
             )
     true_facts = sorted(odds[False], reverse=True)
     threshold = quantiles(true_facts, n=4)[-1]
+    if threshold in true_facts:  # as where the server gives no probabilities, and each is 0 or 1
+        threshold = _above(threshold, odds[True])
     noticed, suspected = (sum(p >= threshold for p in odds[changed]) for changed in (True, False))
     detail = (
         f"at {threshold:.2f} it notices {noticed} of {len(odds[True])} changes,"

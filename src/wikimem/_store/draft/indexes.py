@@ -11,6 +11,7 @@ from wikimem._core.text.words import in_words, plural
 from wikimem._store.catalog import PageRow
 from wikimem._store.draft.draft import Draft
 from wikimem._store.pages import journals
+from wikimem._store.pages.links import without_links
 from wikimem._store.pages.page import decode
 from wikimem._store.pages.parsing import parse_page
 
@@ -51,7 +52,7 @@ def indexes(draft: Draft, writes: Mapping[str, bytes | None], log: str) -> Itera
 
 
 def _front_page(draft: Draft, rows: list[PageRow], titles: dict[str, str], log: str) -> list[str]:
-    """What the wiki is about and what changed lately. It names pages and quotes no claim, so it needs no erasing."""
+    """What the wiki is about and what changed lately. It names pages, and quotes no claim."""
     layout = draft.layout
     weights = {row.path: (row.sources, row.claims) for row in rows if row.claims}
     for page in (page for page in draft.pages.loaded.values() if page.touched):
@@ -73,7 +74,10 @@ def _front_page(draft: Draft, rows: list[PageRow], titles: dict[str, str], log: 
     purpose = escape(next(iter(sentences(draft.schema.guidance)), ""))
     lines = ["", f"{purpose} {about}".strip(), "", "## Main topics"]
     lines += [f"- {name}, from {plural(weights[path][0], 'source')}" for name, path in zip(names, main, strict=True)]
-    latest = [f"- {day}: {entry}" for day, entry in journals.latest_entries(log, _LATEST_CHANGES)]
+    latest = [
+        f"- {day}: {without_links(layout.index, entry, lambda path: layout.is_page(path) and path not in titles)}"
+        for day, entry in journals.latest_entries(log, _LATEST_CHANGES)
+    ]
     return lines + (["", "## Changed lately", *latest] if latest else [])
 
 

@@ -7,7 +7,7 @@ from wikimem._core.markup import masked, visible
 from wikimem._store.pages.page import BULLET, MARK, Block
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 _DEFINITION = re.compile(r"\\?\[\^([^\]\s\\]+)\\?\]:")
 _OPENS_A_BLOCK = re.compile(r"\s*$|\s*(?:[-*+]|1[.)])\s|#{1,6}\s|\\?\[\^[^\]]*\]:|<!--|```|~~~|[<=>]{7}")
 _NUMBERED = re.compile(r"\s*\d{1,9}[.)]\s")
