@@ -34,7 +34,8 @@ def test_afterwards_no_object_and_no_file_holds_the_text_and_the_rest_is_as_befo
     wiki.git("add", "draft.txt")
     result = wiki.erase("raw/medical.md", yes=True)
     assert wiki.holds_anywhere(*WORDS) == [] and "raw/copy.md" in result.removed and result.mentions == []
-    assert [belief for belief in beliefs(wiki) if "SQLite" not in belief[1]] == before and "SQLite" in wiki.values()
+    assert [belief for belief in beliefs(wiki) if "SQLite" not in belief[1]] == before and wiki.claims("Borealis")
+    assert "\n# Project Atlas\n" in wiki.read(atlas)
     assert "A bullet of mine." in wiki.read(atlas) and wiki.git("diff", "--cached", "--name-only") == "draft.txt"
     assert first in wiki.git("rev-list", "side") and wiki.git("tag") == "v1" and wiki.git("fsck") == ""
     assert [f for f in wiki.lint().findings if f.severity == "error"] == []

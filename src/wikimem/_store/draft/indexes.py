@@ -11,7 +11,7 @@ from wikimem._core.text.words import in_words, plural
 from wikimem._store.catalog import PageRow
 from wikimem._store.draft.draft import Draft
 from wikimem._store.pages import journals
-from wikimem._store.pages.links import without_links
+from wikimem._store.pages.links import link_path, link_targets
 from wikimem._store.pages.page import decode
 from wikimem._store.pages.parsing import parse_page
 
@@ -74,9 +74,15 @@ def _front_page(draft: Draft, rows: list[PageRow], titles: dict[str, str], log: 
     purpose = escape(next(iter(sentences(draft.schema.guidance)), ""))
     lines = ["", f"{purpose} {about}".strip(), "", "## Main topics"]
     lines += [f"- {name}, from {plural(weights[path][0], 'source')}" for name, path in zip(names, main, strict=True)]
+
+    def is_gone(target: str) -> bool:
+        return layout.is_page(path := link_path(layout.index, target)) and path not in titles
+
+    # An entry about a page that is gone is left out, since that page may have been erased.
     latest = [
-        f"- {day}: {without_links(layout.index, entry, lambda path: layout.is_page(path) and path not in titles)}"
+        f"- {day}: {entry}"
         for day, entry in journals.latest_entries(log, _LATEST_CHANGES)
+        if not any(map(is_gone, link_targets(entry)))
     ]
     return lines + (["", "## Changed lately", *latest] if latest else [])
 

@@ -66,7 +66,7 @@ class Editor:
             self._leave_format1()
 
     def text(self) -> str:
-        for section in self._vacated:
+        for section in filter(None, self._vacated):  # The opening has the title for its heading.
             start, end = self.bounds(section)
             if start >= 0 and all(not block.text.strip() for block in self.blocks[start + 1 : end]):
                 del self.blocks[start:end]
