@@ -74,7 +74,7 @@ class Bench(Wiki):
 
     def commit(self):
         self.git("add", "-A")
-        self.git("commit", "-qm", "By hand")
+        self.git("commit", "--allow-empty", "-qm", "By hand")
 
     def cli(self, *args, stdin=""):
         command = [sys.executable, "-m", "wikimem", "-C", str(self.root), *map(str, args)]

@@ -67,7 +67,9 @@ def _flow(value: object) -> str:
     if isinstance(value, Bare) or (_PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS):
         return text
     quoted = json.dumps(text, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m.group()):04x}", quoted)
+    return re.sub(
+        "[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m.group()):04x}", quoted
+    )
 
 
 def _appended(old: str, items: list[Any], newline: str) -> str | None:

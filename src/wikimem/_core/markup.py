@@ -52,7 +52,7 @@ def escape(text: str) -> str:
 def code_span(text: str) -> str:
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if len(ticks) > 1 else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    return f"{ticks}{pad}{printable(text)}{pad}{ticks}"
 
 
 def masked(markdown: str) -> str:

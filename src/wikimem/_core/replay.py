@@ -283,9 +283,7 @@ class _Replay:
     def _belief(self, period: _Period, ids: dict[_Period, str], suspects: list[Evidence]) -> Belief:
         held = [(p, reason) for p, reason in period.held_against if not p.ended]
         rivals = [p for p in period.rivals if not p.ended] + [p for p, _ in held]
-        status: Status = (
-            "rejected" if period.rejected else "superseded" if period.ended else "disputed" if rivals else "current"
-        )
+        status = self._status(period, is_disputed=bool(rivals))
         evidence = tuple(e if e.claim == ids[period] else e._replace(claim=ids[period]) for e in period.evidence)
         wording = max(evidence, key=_authority) if len(evidence) > 1 else evidence[0]
         return Belief(
@@ -302,6 +300,18 @@ class _Replay:
             held_by=held[0][1] if held and status == "disputed" else "",
             doubts=self._doubts(period, suspects) if status == "current" else (),
         )
+
+    def _status(self, period: _Period, *, is_disputed: bool) -> Status:
+        """Today's. A claim stays current until the day of the change that will end it."""
+        if period.rejected:
+            return "rejected"
+        ends_later = period.ended[:10] > max(self.rules.today, period.start[:10])
+        is_awaited = period.successor is not None and any(map(self.rules.is_ahead, period.successor.evidence))
+        if period.ended and not (ends_later and is_awaited):
+            return "superseded"
+        if is_disputed:
+            return "disputed"
+        return "upcoming" if self.rules.is_ahead(period.evidence[0]) else "current"
 
     def _doubts(self, period: _Period, suspects: list[Evidence]) -> tuple[Evidence, ...]:
         """Those that are newer than the claim's last confirmation, the newest first."""

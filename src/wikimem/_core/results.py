@@ -102,7 +102,7 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Erasure:
-    """A preview, unless `erased`. `mentions` are files that have the same sentences and were not derived from it."""
+    """A preview, unless `erased`. `mentions` are the files that stay and have some of the same sentences."""
 
     erased: bool
     removed: list[str]
@@ -111,6 +111,9 @@ class Erasure:
     commits: int
     mentions: list[str]
     remotes: list[str]
+    left: list[str] = field(default_factory=list)  # places with a sentence that no other source accounts for
+    commands: list[str] = field(default_factory=list)  # that clean the remotes
+    unreachable: list[str] = field(default_factory=list)  # remotes whose branches could not be fetched
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,11 @@ class Rules:
     guarded: str = ""  # when protection began: evidence recorded until then is not held back
     lapsed: Callable[..., str] = lambda _: ""  # the day on which another document superseded a source
     doubts: Mapping[str, Sequence[Evidence]] = field(default_factory=dict)  # by key: what a doubt links it to
+    today: str = "9"
+
+    def is_ahead(self, e: Evidence) -> bool:
+        """Whether its source says that it starts to hold on a day that has not come."""
+        return e.date[:10] > self.today and (e.source == PERSON or e.date[:10] > self.source(e.source).date[:10])
 
     def trust(self, e: Evidence) -> str:
         if e.source == PERSON or e.accepted:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from wikimem._core.text.words import capitalised
 
-Status = Literal["current", "disputed", "superseded", "rejected"]
+Status = Literal["current", "disputed", "superseded", "rejected", "upcoming"]
 
 TRUST_LEVELS = ("low", "normal", "high")
 LIVE = ("current", "disputed")

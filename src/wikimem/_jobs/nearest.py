@@ -59,7 +59,7 @@ class Neighbourhood:
                 c for c in self._draft.pages.beliefs(page).claims if c.status != "rejected" and wanted(page, c)
             ):
                 entry, words = known(page, claim), (claim.wording.text, claim.evidence[0].source)
-                if claim.status in LIVE or claim.valid_to[:10] > day:
+                if claim.status != "superseded" or claim.valid_to[:10] > day:
                     # A claim that replaced others on several pages stands on each of them.
                     found[words] = entry._replace(keys=(*found[words].keys, *entry.keys)) if words in found else entry
                 elif claim.valid_to > claim.valid_from:

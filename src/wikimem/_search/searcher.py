@@ -77,7 +77,7 @@ class Searcher:
         if not query.strip() or not limit:
             return []
         corpus, today = self.update(), self._vault.clock()
-        question = read_question(query, today)
+        question, limit = read_question(query, today), limit if limit <= _DEPTH else min(limit, corpus.size or 1)
         similarities = self._similarities(query) if mode != "keyword" else None
         keyword, depth = mode != "vector" or similarities is None, max(_DEPTH, 2 * limit)
         # A filter may reject most candidates, so the net widens until there are enough.

@@ -109,7 +109,7 @@ class _Selection:
         if not self.when:
             return claim.status
         held = claim.status != "rejected" and claim.date <= self.when and (not claim.until or claim.until > self.when)
-        return "" if not held else "current" if claim.until else claim.status
+        return "" if not held else "current" if claim.until or claim.status == "upcoming" else claim.status
 
     def _passes(self, unit: Unit) -> bool:
         filters, facets = self.filters, unit.facets.split("\n")
@@ -146,7 +146,9 @@ class _Selection:
         for claim in (unit, *(claim for claim, _ in quoted)):
             match.doubts |= doubts_of(claim, self.when)
         source, successors = self._document(unit.source)
-        if retired or (successors and not self.when):
+        if retired and all(self._status(claim) == "upcoming" for claim in retired):
+            match.status = "upcoming"
+        elif retired or (successors and not self.when):
             match.status = match.status if match.status == "rejected" else "superseded"
         if unit.kind == "passage" and source:
             match.page = source.page

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wikimem._core.markup import read_fields
 from wikimem._core.text.sentences import plain
+from wikimem._core.text.words import STOP
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -17,6 +18,7 @@ _TURN = re.compile(
     r"(?:\[[\d: -]+\] )?[*_]{0,2}(?P<who>[A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,2}|user|human|assistant)"
     r"[*_]{0,2}:[*_]{0,2} +(?=\S)"
 )
+_NARROWEST_WRAP = 40
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
 LABELS = frozenset(
     "note notes update action todo decision summary reason warning tip example question answer done q a status "
@@ -147,13 +149,25 @@ def _blocks(lines: list[str], suffix: str, offset: int) -> list[Block]:
 def _by_line(block: Block) -> list[Block]:
     """`Key: value` lines and chat turns stand alone, though markdown would run them together."""
     labelled = [bool(_is_labelled(line[block.skip if not i else 0 :])) for i, line in enumerate(block.lines)]
-    if not any(labelled[1:]) or not (labelled[0] or sum(labelled) > 1):
+    are_fields = labelled[0] or sum(labelled) > 1
+    width = max(_NARROWEST_WRAP, *map(len, block.lines))
+    starts = [0]
+    for i in range(1, len(labelled) if are_fields else 0):
+        if labelled[i] or (labelled[i - 1] and _is_whole_field(block.lines[i - 1], block.lines[i], width)):
+            starts.append(i)
+    if len(starts) == 1:
         return [block]
-    starts = [0, *(i for i in range(1, len(labelled)) if labelled[i])]
     return [
         block._replace(start=block.start + a, lines=block.lines[a:b], skip=0 if a else block.skip)
         for a, b in zip(starts, [*starts[1:], len(labelled)], strict=True)
     ]
+
+
+def _is_whole_field(line: str, following: str, width: int) -> bool:
+    """Whether its writer ended the line, and no wrapping did: the next word would fit, and starts a sentence."""
+    first = following.split()[0] if following.strip() else ""
+    had_room = len(line.rstrip()) + 1 + len(first) <= width
+    return had_room and not first[:1].islower() and line.split()[-1] not in STOP and line.rstrip()[-1] not in ",;-("
 
 
 def _is_labelled(line: str) -> bool:

@@ -125,10 +125,13 @@ def _header(text: str, lines: list[str], path: str) -> tuple[dict[str, str], int
 
 
 def _date(header: dict[str, str], title: str, blocks: list[Block], path: str, order: str) -> tuple[str, str]:
-    """The date that the document states, else the one in its name; or the text of an ambiguous one."""
+    """The date that the document states, else the one in its name; or the text of an unclear one."""
     stated = next((header[key] for key in _DATE_KEYS if header.get(key)), "")
     if any(found := _stated(stated, order)):
         return found
+    if impossible := re.match(r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ]\w{1,9}[-/. ]\d{4}", stated):
+        if not re.search(r"[A-Za-z].*(?:19|20)\d\d", impossible[0]):  # a month in another language
+            return "", impossible[0]
     # "Weekly sync, 3 March 2026" dates a note. In a sentence, a date is more likely a value.
     opening = plain(blocks[0].text) if blocks and not blocks[0].speaker and blocks[0].kind != "row" else ""
     dateline = opening if len(opening) < 70 and not opening.endswith(".") and not FIELD.match(opening) else ""

@@ -179,6 +179,7 @@ class Note:
     page: str = ""
     rivals: tuple["Note", ...] = ()
     doubts: tuple["Note", ...] = ()  # newer statements that may have outdated it
+    coming: tuple["Note", ...] = ()  # what will take its place on a later day
     statement: Statement | None = None  # if it is a sentence of a source
 
 

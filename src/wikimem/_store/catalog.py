@@ -124,6 +124,10 @@ class Catalog:
                  ORDER BY 1"""
         return self._column(sql, everything)
 
+    def shared_raw_paths(self) -> list[str]:
+        """Those at which several sources say that they lie."""
+        return self._column("SELECT raw FROM sources GROUP BY raw HAVING count(DISTINCT id) > 1")
+
     def bookkeeping_files(self) -> list[str]:
         """The journals and the ledger."""
         return self._column("SELECT path FROM files WHERE NOT raw AND path NOT IN (SELECT path FROM pages)")

@@ -11,7 +11,7 @@ from wikimem._core.errors import InvalidFile
 from wikimem._core.frontmatter import text_of
 from wikimem._core.layout import Layout
 from wikimem._core.text.names import find_names
-from wikimem._core.values import Source, content_hash
+from wikimem._core.values import Evidence, Source, content_hash
 from wikimem._store.catalog import Catalog, clean
 from wikimem._store.database import AMONG
 from wikimem._store.loading import PageLoader, lost_blocks
@@ -34,13 +34,18 @@ WHERE gone.kind = 'gone' AND found.kind = 'unrecorded'
 UNION ALL SELECT lost.path, stray.path, lost.name FROM edges lost JOIN edges stray ON stray.name = lost.name
 WHERE lost.kind = 'lost' AND stray.kind = 'stray' AND lost.path != stray.path
 """
+# The pages with a claim whose day has come since they were read, or has not come after all.
+_DUE = """
+SELECT path FROM edges WHERE kind = 'ahead' AND name <= ?1
+UNION SELECT path FROM edges WHERE kind = 'come' AND name > ?1
+"""
 
 
 class Cataloguer:
-    def __init__(self, root: Path, settings: Settings, catalog: Catalog, loader: PageLoader) -> None:
+    def __init__(self, root: Path, settings: Settings, catalog: Catalog, loader: PageLoader, today: str) -> None:
         self._root, self._settings, self._catalog, self._loader = root, settings, catalog, loader
         self._layout, self._schema, self._db = settings.layout, settings.schema, catalog.db
-        self._began = 0.0
+        self._began, self._today = 0.0, today
         self._stale: set[str] = set()  # pages to read again
 
     def refresh(self, scanner: Scanner, *, watch: bool) -> None:
@@ -52,7 +57,8 @@ class Cataloguer:
         if found is None:
             every = scanner.everything(watch=watch)
             found = self._differing(every) if settled else every
-        if settled and not found:
+        due = {path for (path,) in self._db.execute(_DUE, (self._today,))}
+        if settled and not found and not due:
             return
         try:
             with self._db as db:
@@ -63,7 +69,7 @@ class Cataloguer:
                     state = {"settings": fingerprint, "epoch": os.urandom(8).hex()}
                     db.executemany("REPLACE INTO state VALUES (?, ?)", state.items())
                     found = scanner.everything(watch=watch) if settled else found
-                self._stale = set()
+                self._stale = due
                 self._take(found, whole=whole)
                 self._read_pages()
         except BaseException:
@@ -188,7 +194,9 @@ class Cataloguer:
         """Returns the edges of the source that it is the page of."""
         db, schema = self._db, self._schema
         counts = (len({getattr(e, name) for e in page.evidence}) for name in ("claim", "source"))
-        signature = page.signature or text_hash
+        signature = (page.signature or text_hash) + max(
+            (e.date[:10] for e in _announced(page) if e.date[:10] <= self._today), default=""
+        )
         row = (page.path, clean(page.title), clean(page.type), page.managed, readable, *counts, signature)
         db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         names = {(name, e.subject) for e in page.evidence if e.subject for name in (e.subject, e.alias) if name}
@@ -219,6 +227,7 @@ class Cataloguer:
             yield from (("claim", e.claim), ("cites", e.source))
             names = () if e.subject else find_names(e.text, initial=":" not in e.text)
             yield from (("mentions", self._schema.key(name)) for name in names)
+        yield from (("ahead" if e.date[:10] > self._today else "come", e.date[:10]) for e in _announced(page))
         own = {e.claim for e in page.evidence}
         cited = (
             *(id for block in page.blocks for id in block.claims),
@@ -229,6 +238,11 @@ class Cataloguer:
         if "part_of" in page.state:
             yield "part_of", page.state["part_of"]
         yield from _link_edges(page, self._layout)
+
+
+def _announced(page: Page) -> list[Evidence]:
+    """What the wiki learnt before it started to hold."""
+    return [e for e in page.evidence if e.date[:10] > e.recorded[:10]]
 
 
 def _link_edges(page: Page, layout: Layout) -> Iterator[tuple[str, str]]:

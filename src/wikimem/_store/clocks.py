@@ -49,7 +49,8 @@ def _then(rules: Rules, as_of: str, known: str) -> Rules:
         key: [e for e in others if e.date <= (as_of or "9") and e.recorded <= (known or "9")]
         for key, others in rules.doubts.items()
     }
-    return replace(rules, doubts=doubts, lapsed=partial(rules.lapsed, known=known))
+    today = (as_of or known)[:10]
+    return replace(rules, doubts=doubts, lapsed=partial(rules.lapsed, known=known), today=today)
 
 
 def _evidence(vault: Vault, paths: list[str] | None, known: str) -> Iterator[tuple[Page, list[Evidence]]]:

@@ -1,8 +1,10 @@
 """Listing, reading and writing files."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from wikimem._core.errors import InvalidFile
@@ -50,6 +52,21 @@ def write(path: Path, data: bytes | None, *, check: Callable[[], None] = lambda:
 def is_hidden(name: str) -> bool:
     """Also editors' leftovers, and downloads that are under way."""
     return name[0] in ".#~" or name.endswith(("~", ".tmp", ".part", ".crdownload")) or name == "node_modules"
+
+
+def is_unicode(path: str) -> bool:
+    """The bytes of a name that is not UTF-8 come as surrogates."""
+    return path.isascii() or not re.search("[\ud800-\udfff]", path)
+
+
+def unlisted(folder: str) -> Iterator[str]:
+    """The links below a folder, and the files whose names are not UTF-8."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in (entry for entry in entries if not is_hidden(entry.name)):
+            if entry.is_symlink() or not is_unicode(entry.name):
+                yield entry.path
+            elif entry.is_dir():
+                yield from unlisted(entry.path)
 
 
 def walk(

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -78,6 +79,15 @@ class Git:
         """The output, or "" if git fails."""
         status, out, _ = self.attempt(*args)
         return "" if status else out.decode("utf-8", "surrogateescape").strip()
+
+    def succeeds_within(self, seconds: float, *args: str) -> bool:
+        """For a command that goes over the network. It asks for no password."""
+        env = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
+        quiet: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        try:
+            return not subprocess.run(["git", *args], cwd=self.root, env=env, timeout=seconds, **quiet).returncode
+        except subprocess.TimeoutExpired:
+            return False
 
     def head(self) -> str:
         return self.ask("rev-parse", "--verify", "-q", "HEAD")

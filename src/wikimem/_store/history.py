@@ -1,13 +1,15 @@
 """Reading git history."""
 
 import difflib
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wikimem._core.errors import InvalidFile
 from wikimem._core.results import Commit
 from wikimem._core.values import Evidence, content_hash
-from wikimem._store.git import Git
+from wikimem._store.git import EMAIL, Git
 from wikimem._store.pages.ledger import read_ledger
 from wikimem._store.pages.page import Page, decode
 from wikimem._store.pages.parsing import parse_page
@@ -52,6 +54,18 @@ def entries(vault: Vault, *selection: str, paths: tuple[str, ...] = ()) -> list[
     return found
 
 
+def made_here(git: Git) -> set[str]:
+    """The commits that this clone has made or rebased, as far as its reflog reaches."""
+    moves = (line.partition(" ") for line in git.ask("reflog", "--format=%H %gs", "HEAD").splitlines())
+    return {commit for commit, _, what in moves if re.match(r"commit\b|[^:]*\((?:pick|continue)\):", what)}
+
+
+def committed_by_user(git: Git) -> set[str]:
+    email = os.environ.get("GIT_COMMITTER_EMAIL") or git.settings.get("user.email") or EMAIL
+    commits = (line.partition(" ") for line in git.ask("log", "--format=%H %ce", "--", ".").splitlines())
+    return {commit for commit, _, committer in commits if committer in (email, EMAIL)}
+
+
 def changed_paths(vault: Vault, before: str, after: str) -> list[str]:
     layout = vault.layout
     out = vault.git.run(
@@ -64,7 +78,7 @@ def changed_paths(vault: Vault, before: str, after: str) -> list[str]:
 
 def earlier_bytes(git: Git, path: str, version: str) -> bytes | None:
     """The file as it was when it had this hash, if history still holds it."""
-    for commit in git.ask("log", "--format=%H", "-n", _VERSIONS_TO_SEARCH, "--", path).split():
+    for commit in git.ask("log", "--full-history", "--format=%H", "-n", _VERSIONS_TO_SEARCH, "--", path).split():
         data = git.show(commit, path)
         if data is not None and content_hash(data) == version:
             return data

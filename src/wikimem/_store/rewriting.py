@@ -1,7 +1,8 @@
-"""Reading every version of the wiki's files, and rewriting git history with git-filter-repo."""
+"""Rewriting git history with git-filter-repo."""
 
 import json
 import os
+import posixpath
 import shutil
 import stat
 import subprocess
@@ -12,47 +13,19 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from wikimem._core.errors import GitError
+from wikimem._store import files
 from wikimem._store.git import Git
+from wikimem._store.versions import History, Version
+from wikimem._store.writer import SET_ASIDE
 
-Version = tuple[str, str]  # a path and a blob's id
 _ARGUMENTS = 500
+_REWRITTEN = "wikimem/rewritten"
 
 
 @dataclass(frozen=True, slots=True)
 class Rewrite:
     blobs: Mapping[Version, bytes | None]  # None drops the file
     messages: Mapping[str, str]
-
-
-class History:
-    """The commits of all branches and tags that touch the wiki."""
-
-    def __init__(self, git: Git) -> None:
-        self._git = git
-        self.commits: dict[str, tuple[str, set[Version]]] = {}
-        shown = ("--raw", "-z", "-m", "--root", "--no-abbrev", "--no-renames", "--no-show-signature", "--relative")
-        out = git.run("log", "--all", "--full-history", *shown, "--format=%x01%H%x00%B", "--", ".")
-        for record in out.split("\x01")[1:]:
-            commit, message, *rest = record.split("\0")
-            changes = [
-                (rest[i + 1], entry.split()[3])
-                for i, entry in enumerate(rest)
-                if entry.lstrip("\n")[:3] in (":00", ":10") and " 160000 " not in entry
-            ]
-            self.commits.setdefault(commit, (message, set()))[1].update(c for c in changes if c[1].strip("0"))
-        self.blobs = sorted({version for _, changed in self.commits.values() for version in changed})
-        entries = (entry.split(None, 3) for entry in git.run("ls-tree", "-r", "-z", "HEAD").split("\0") if entry)
-        self.latest = {(entry[3], entry[2]) for entry in entries}
-
-    def read(self, blob: str) -> bytes:
-        return self._git.blob(blob)
-
-    def affected(self, rewrite: Rewrite) -> list[str]:
-        return [
-            commit
-            for commit, (_, changed) in self.commits.items()
-            if commit in rewrite.messages or not rewrite.blobs.keys().isdisjoint(changed)
-        ]
 
 
 def check_rewritable(git: Git) -> None:
@@ -71,6 +44,11 @@ def check_rewritable(git: Git) -> None:
             raise GitError(f"History cannot be rewritten, because this repository {problem}.", hint=hint)
 
 
+def rewritten_commits(git: Git) -> set[str]:
+    """The old ids of the commits that erasures have changed. A remote may still have them."""
+    return set((files.read(git.dir / _REWRITTEN) or b"").decode().split())
+
+
 def remove_tree(folder: Path) -> None:
     def unlock(remove: Callable[[str], object], path: str, _: object) -> None:
         os.chmod(path, stat.S_IWRITE)  # Windows keeps git's read-only objects otherwise
@@ -82,12 +60,17 @@ def remove_tree(folder: Path) -> None:
 
 def rewrite_history(git: Git, history: History, rewrite: Rewrite) -> None:
     """git-filter-repo resets the working tree, so it runs on a mirror, and the branches are then moved in one step."""
-    folder, affected = git.dir.resolve() / "wikimem" / "mirror", history.affected(rewrite)
+    folder = git.dir.resolve() / "wikimem" / "mirror"
+    affected = [
+        commit
+        for commit, step in history.commits.items()
+        if commit in rewrite.messages or not rewrite.blobs.keys().isdisjoint(step.written)
+    ]
     remove_tree(folder)
     if not affected:
         return
     git.run("clone", "--quiet", "--mirror", str(git.dir.resolve()), str(folder))
-    mirror, base = Git(folder), affected[0]
+    base = affected[0]
     for start in range(0, len(affected), _ARGUMENTS):
         base = base and git.ask("merge-base", "--octopus", base, *affected[start : start + _ARGUMENTS])
     # Commits from before the source came keep their ids and signatures.
@@ -97,18 +80,20 @@ def rewrite_history(git: Git, history: History, rewrite: Rewrite) -> None:
     (folder / "blobs").mkdir()
     changes = []
     for number, ((path, blob), data) in enumerate(rewrite.blobs.items()):
-        changes.append((git.prefix + path, blob, None if data is None else number))
+        changes.append((posixpath.normpath(git.prefix + path), blob, None if data is None else number))
         (folder / "blobs" / str(number)).write_bytes(data or b"")
     plan = {"changes": changes, "messages": rewrite.messages, "refs": [*before, *untouched]}
     command = [sys.executable, "-P", "-m", "wikimem._store.filtering"]
-    env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
+    # With safe.bareRepository=explicit, git works in a mirror only if it is named.
+    env = {name: value for name, value in os.environ.items() if name != "GIT_WORK_TREE"} | {"GIT_DIR": "."}
     done = subprocess.run(command, input=json.dumps(plan).encode(), cwd=folder, env=env, capture_output=True)
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().splitlines()[-1:]
-        raise GitError(f"git-filter-repo failed: {''.join(cause)}", hint="Put that right. Any command then goes on.")
-    after = dict(line.split()[:2] for line in mirror.run(*listing).splitlines())
+        raise GitError(f"git-filter-repo failed: {''.join(cause)}", hint="Put that right.")
+    after = dict(line.split()[:2] for line in git.run(f"--git-dir={folder}", *listing).splitlines())
     git.run("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", str(folder), *after)
     moves = [f"update {ref} {after[ref]} {old}\n" if ref in after else f"delete {ref}\n" for ref, old in before.items()]
+    files.write(git.dir / _REWRITTEN, "\n".join(sorted(rewritten_commits(git).union(affected))).encode())
     git.run("update-ref", "--stdin", stdin="".join(moves).encode())
     remove_tree(folder)
 
@@ -116,5 +101,7 @@ def rewrite_history(git: Git, history: History, rewrite: Rewrite) -> None:
 def drop_unreachable(git: Git) -> None:
     for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "SQUASH_MSG", "wikimem/message"):
         (git.dir / name).unlink(missing_ok=True)
+    remove_tree(git.dir / "wikimem" / "mirror")
+    remove_tree(git.dir / SET_ASIDE)
     git.run("reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
     git.run("gc", "--quiet", "--prune=now")

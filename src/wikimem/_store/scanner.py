@@ -36,7 +36,7 @@ class Scanner:
         if self._layout.is_ledger(path):
             return True
         ours = self._layout.is_source(path) or self._layout.is_page(path)
-        return ours and (path.isascii() or path.isprintable()) and not self._ignored(path)
+        return ours and files.is_unicode(path) and not self._ignored(path)
 
     def everything(self, *, watch: bool) -> dict[str, int]:
         """The stamp of each file."""

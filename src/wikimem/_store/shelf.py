@@ -87,8 +87,9 @@ class Pages:
             doubts.setdefault(key, []).append(evidence_from_json(json.loads(other)))
         protected_since = since or (guarded[:10] if whole.pinned else "")
         kind = self._schema.type(page.type)
+        sources, today = self._sources, self._clock()[:10]
         return Rules(
-            self._schema, self._sources.get, kind, protected_since, whole.pinned, guarded, self._sources.lapsed, doubts
+            self._schema, sources.get, kind, protected_since, whole.pinned, guarded, sources.lapsed, doubts, today
         )
 
     def evidence(self, page: Page) -> list[Evidence]:

@@ -1,6 +1,9 @@
 """One wiki, or one scope of it, on disk: it keeps its parts in step with the files, and commits change sets."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +14,7 @@ from wikimem._core.layout import Layout, is_scope
 from wikimem._core.results import Change
 from wikimem._core.schema import Schema
 from wikimem._core.text.dates import just_after
-from wikimem._core.values import ChangeSet, Decision
+from wikimem._core.values import ChangeSet, Decision, digest
 from wikimem._store import files
 from wikimem._store.catalog import Catalog
 from wikimem._store.cataloguing import Cataloguer
@@ -31,6 +34,17 @@ from wikimem._store.writer import Writer
 _REPLANS = 20
 
 
+def _cache_elsewhere(root: Path) -> Path:
+    """For a wiki that is read-only. It lasts for one process if the user has no cache folder either."""
+    from wikimem._models.cache import user_cache
+
+    try:
+        (folder := user_cache() / "wikis" / digest(str(root))).mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        atexit.register(shutil.rmtree, folder := Path(tempfile.mkdtemp(prefix="wikimem-")), ignore_errors=True)
+    return folder
+
+
 class Vault:
     """Call `refresh` before a command. `catalog`, `pages` and `sources` then reflect the files."""
 
@@ -42,7 +56,8 @@ class Vault:
         self, root: Path, clock: Callable[[], str], language: Language, scope: str = "", agent: str = ""
     ) -> None:
         self.root, self.clock, self.language, self.agent = root, clock, language, agent
-        self.shared_cache = root / ".wikimem"
+        self.is_writable = all(os.access(path, os.W_OK) for path in (root, root / ".wikimem") if path.exists())
+        self.shared_cache = root / ".wikimem" if self.is_writable else _cache_elsewhere(root)
         self.cache = self.shared_cache / "scopes" / scope if scope else self.shared_cache
         self.settings = read_settings(root, scope, language.vocabulary)
         self.git, self.memo, self.generation = Git(root), Memo(), ""
@@ -75,7 +90,9 @@ class Vault:
         is_new = self._scanner is None or identity(self.catalog.file) != self.catalog.opened
         scanner = self._open() if is_new or not self._scanner else self._scanner
         loader = PageLoader(self.root, self.layout, self.catalog, self.memo)
-        Cataloguer(self.root, settings, self.catalog, loader).refresh(scanner, watch=again or bool(self.generation))
+        Cataloguer(self.root, settings, self.catalog, loader, self.clock()[:10]).refresh(
+            scanner, watch=again or bool(self.generation)
+        )
         if (generation := self.catalog.generation) != self.generation or is_new or not hasattr(self, "pages"):
             self.generation, self.sources = generation, Sources(self.catalog, settings, self.read)
             self.pages = Pages(self.root, settings, self.catalog, loader, self.sources, self.language, self.clock)

@@ -4,6 +4,7 @@ import base64
 import difflib
 import json
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,6 +21,7 @@ from wikimem._store.git import Git, find_git_dir, nul_joined
 from wikimem._store.pages.page import split_lines
 
 OPERATION, SCOPE, AGENT = "Wikimem-Operation", "Wikimem-Scope", "Wikimem-Agent"
+SET_ASIDE = "wikimem/set-aside"  # in the git folder
 _UNDER_WAY = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -32,6 +34,11 @@ _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _NAMED = 50
 _LARGE_INDEX = 500_000  # bytes, or about 5,000 files
 _LOCK_WAIT_SECONDS, _BUSY_SECONDS = 600, 0.5
+
+
+def ignored_error(path: str) -> GitError:
+    hint = f"`git check-ignore -v {path}` shows the rule to remove."
+    return GitError(f"Git ignores {path}, so it cannot be committed.", hint=hint)
 
 
 class Writer:
@@ -59,6 +66,8 @@ class Writer:
         """Queues behind other writers, and first settles whatever a dead one left."""
         from filelock import FileLock, Timeout
 
+        if not (os.access(self._root, os.W_OK) and os.access(self._git.dir, os.W_OK)):
+            raise GitError(f"{self._root} is read-only.", hint="Make the change in a clone of your own.")
         self._journal.parent.mkdir(exist_ok=True)
         try:
             with FileLock(self._journal.with_name("lock"), timeout=_LOCK_WAIT_SECONDS):
@@ -78,7 +87,8 @@ class Writer:
 
     def recover(self) -> None:
         """Lets a reader wait out a commit in progress, or roll back one that was cut short."""
-        if find_git_dir(self._root) and (self._journal.exists() or leftovers.exist(self._git.dir)):
+        is_writable = find_git_dir(self._root) and os.access(self._git.dir, os.W_OK)
+        if is_writable and (self._journal.exists() or leftovers.exist(self._git.dir)):
             with self.locked():
                 pass
 
@@ -117,11 +127,27 @@ class Writer:
             for path, data in changes.writes.items():
                 files.write(self._root / path, data, check=partial(self._check_unchanged, path, before[path]))
             self._commit_paths(paths, self._message_of(changes), self._identity(now))
+        except GitError as error:
+            if self._git.head() == journal["head"] and (copies := self._undo_hook(changes, before)):
+                error.hint += f" What was written into its files meanwhile is kept in {copies}."
+            self._settle_journal()
+            raise
         except BaseException:
             self._settle_journal()
             raise
         self._journal.unlink()
         return self._git.head()
+
+    def _undo_hook(self, changes: ChangeSet, before: Mapping[str, bytes | None]) -> Path | None:
+        """A hook may reformat our files before it refuses. New words may be a person's, so they are set aside."""
+        folder, is_used = self._git.dir / SET_ASIDE / str(time.time_ns()), False
+        for path, ours in changes.writes.items():
+            if (found := files.read(self._root / path)) not in (ours, before[path]):
+                if found and re.findall(rb"\w+", found) != re.findall(rb"\w+", ours or b""):
+                    files.write(folder / path, found)
+                    is_used = True
+                files.write(self._root / path, before[path])
+        return folder if is_used else None
 
     def _check_unchanged(self, path: str, data: bytes | None) -> None:
         if files.read(self._root / path) != data:
@@ -183,13 +209,12 @@ class Writer:
         for folder in {(self._root / path).parent for path in paths}:
             if not folder.resolve().is_relative_to(self._root) and folder.name != "workflows":
                 raise GitError(f"{folder} leads out of the wiki.", hint="Replace that link with a folder.")
-        _, ignored, _ = self._git.attempt("check-ignore", "-z", "--stdin", stdin=nul_joined(paths))
-        if ignored:
-            path = os.fsdecode(ignored.split(b"\0")[0])
-            raise GitError(
-                f"Git ignores {path}, so it cannot be committed.",
-                hint=f"`git check-ignore -v {path}` shows the rule to remove.",
-            )
+        for path in self.ignored(paths):
+            raise ignored_error(path)
+
+    def ignored(self, paths: Iterable[str]) -> list[str]:
+        _, found, _ = self._git.attempt("check-ignore", "-z", "--stdin", stdin=nul_joined(paths))
+        return [os.fsdecode(path) for path in found.split(b"\0")[:-1]]
 
     def _check_fresh(self, changes: ChangeSet) -> dict[str, bytes | None]:
         found = {path: files.read(self._root / path) for path in {*changes.expected, *changes.writes}}
@@ -212,6 +237,9 @@ class Writer:
 
     def _commit_paths(self, paths: list[str], message: str, env: dict[str, str]) -> None:
         present = [path for path in paths if (self._root / path).exists()]
+        if present != paths:  # a person's deletion may have been committed a moment ago
+            known = {*present, *self._git.ask("ls-files", "-z", "--with-tree=HEAD").split("\0")}
+            paths = [path for path in paths if path in known]
         self._git.run("update-index", "--add", "-z", "--stdin", stdin=nul_joined(present))
         options = ("--quiet", "--allow-empty", "-F", self._message_file(message))
         only = () if present == paths and self._may_commit_whole_index(paths) else ("--only", *_FROM_STDIN)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from wikimem._core.results import Answer
+from wikimem._core.text.secrets import redacted
 from wikimem._jobs.answer.answering import as_answer
 from wikimem._jobs.answer.evidence import gather
 from wikimem._search.question import read_question
@@ -34,7 +35,7 @@ def ask(
             return result
         from wikimem._wiki.correcting import save_answer
 
-        return replace(result, saved=save_answer(vault, " ".join(text.split()), result))
+        return replace(result, saved=save_answer(vault, " ".join(redacted(text).split()), result))
 
 
 def _notes(session: Session, answerer: Answerer, inquiry: Inquiry, as_of: str, known: str) -> list[Note]:

@@ -70,8 +70,8 @@ def save_answer(vault: Vault, question: str, answer: Answer) -> str:
     return answer_path(vault.layout, question)
 
 
-def undo(vault: Vault, dry_run: bool) -> Change:
-    return _apply(vault, plan_undo, dry_run)
+def undo(vault: Vault, commit: str, dry_run: bool) -> Change:
+    return _apply(vault, lambda draft: plan_undo(draft, commit), dry_run)
 
 
 def review(vault: Vault) -> list[ReviewItem]:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from wikimem._core.errors import InvalidFile, NotFound, UsageError
 from wikimem._core.results import IngestReport
-from wikimem._core.text.secrets import find_secrets
 from wikimem._core.values import ChangeSet
 from wikimem._jobs.exchange import archive, listings
 from wikimem._jobs.exchange.restoring import restore
 from wikimem._jobs.exchange.unpacking import Archive, is_archive, read_archive
 from wikimem._jobs.ingest.arrivals import from_paths
-from wikimem._sources import decode_source, is_plain
+from wikimem._jobs.ingest.screening import suspects_in
+from wikimem._sources import decode_source
 from wikimem._store.draft import Draft, finish
 from wikimem._store.vault import Vault
 from wikimem._wiki import ingesting
@@ -60,9 +60,9 @@ def import_file(session: Session, path: Path, secrets: str, dry_run: bool) -> In
 def _restore(vault: Vault, found: Archive, secrets: str, dry_run: bool) -> IngestReport:
     for files in found.files.values() if secrets != "allow" else ():
         for name, data in files.items():
-            for secret in find_secrets(decode_source(data, name) if is_plain(name) else data.decode("latin-1")):
+            for suspect in suspects_in(data, name, vault.config):
                 hint = "Nothing is imported. Erase that source and export again, or give --secrets allow."
-                raise InvalidFile(name, secret.line, f"this looks like {secret.kind}.", hint=hint)
+                raise suspect.refusal(name, [], hint)
     report = IngestReport("builtin")
 
     def plan() -> ChangeSet:

@@ -8,7 +8,7 @@ from functools import partial
 from wikimem._core.errors import NotFound, UsageError
 from wikimem._core.results import IngestReport
 from wikimem._core.values import LIVE, TRUST_LEVELS, Belief, ChangeSet, digest
-from wikimem._jobs.ingest.arrivals import Arrival, from_paths, from_text, note_text, unsettled
+from wikimem._jobs.ingest.arrivals import Arrival, from_paths, from_text, note_text, unlisted, unsettled
 from wikimem._jobs.ingest.description import describe
 from wikimem._jobs.ingest.placing import Options
 from wikimem._jobs.ingest.run import Ingestion, Job
@@ -51,7 +51,7 @@ def ingest_named(
             data = text.encode("utf-8", "replace") if isinstance(text, str) else text
             found.append(from_text(vault, data, (options.date or vault.clock())[:10]))
         elif not named:
-            found = unsettled(vault, everything=options.recompile)
+            found = [*unsettled(vault, everything=options.recompile), *unlisted(vault)]
         if cast := session.cast():
             cast.model.budget = max_tokens
         report = ingest(session.ingestion(options, cast), found, how)

@@ -85,7 +85,7 @@ def why(vault: Vault, target: str) -> Why:
 
 def log(vault: Vault, since: str, limit: int) -> Log:
     if not since:
-        return Log([entry.commit for entry in history.entries(vault, f"--max-count={max(limit, 0)}")], [])
+        return Log([entry.commit for entry in history.entries(vault, f"--max-count={min(max(limit, 0), 10**9)}")], [])
     start = since if len(since) > 10 else since + "T00:00:00.000Z"
     commits = [
         entry.commit for entry in history.entries(vault) if parse_when(entry.commit.at, "The commit date") >= start[:19]

@@ -121,7 +121,7 @@ class Session:
                 finish_erasure(self)
             for vault in self.vaults:
                 vault.refresh(again=writing)
-            if self._checked != self.vault.generation and not self.read_only:
+            if self._checked != self.vault.generation and not self.read_only and self.vault.is_writable:
                 with suppress(GitError, StalePlan):
                     _settle(self.vault)
                 self._checked = self.vault.generation
@@ -153,7 +153,7 @@ class Session:
 
 def _settle(vault: "Vault") -> None:
     """Writes again the pages that a merge, or a save from an old buffer, has left out of step with the ledger."""
-    if vault.catalog.paths("state", "unsettled"):
+    if vault.catalog.paths("state", "unsettled") or vault.catalog.shared_raw_paths():
         from wikimem._wiki.correcting import record_edits
 
         record_edits(vault)

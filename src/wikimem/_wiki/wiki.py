@@ -336,12 +336,12 @@ class Wiki:
         with self._session.fresh() as vault:
             return correcting.decide(vault, id, False, dry_run)
 
-    def undo(self, *, dry_run: bool = False) -> Change:
-        """Takes back the latest change that wikimem made, as a new commit."""
+    def undo(self, commit: str | None = None, *, dry_run: bool = False) -> Change:
+        """Takes back the latest change that wikimem made for you, or the one named, as a new commit."""
         from wikimem._wiki import correcting
 
         with self._session.fresh() as vault:
-            return correcting.undo(vault, dry_run)
+            return correcting.undo(vault, commit or "", dry_run)
 
     def erase(self, source: PathLike | None = None, *, yes: bool = False) -> Erasure:
         """Previews, or with `yes` erases, a source and all derived from it; with no source, this wiki's whole scope.

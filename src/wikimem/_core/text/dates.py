@@ -108,15 +108,15 @@ def relative_date(text: str, today: str) -> str:
 
 
 def backs_day(text: str, day: str, written: str) -> bool:
-    """Whether a text that was written on one day names another, earlier `day`, which a model has read from it."""
+    """Whether a text that was written on one day names another `day`, which a model has read from it."""
     try:
         wanted = date.fromisoformat(day)
     except ValueError:
         return False
-    if day != str(wanted) or day >= written[:10]:
+    if day != str(wanted) or day == written[:10]:
         return False
     named = (m for m in find_dates(text) if (m.month, m.day or 1) == (wanted.month, wanted.day))
-    in_a_year = days_between(day, written) <= 366
+    in_a_year = abs(days_between(day, written)) <= 366
     return relative_date(text, written) == day or any(
         m.year == wanted.year or (not m.year and in_a_year) for m in named
     )
@@ -163,9 +163,12 @@ def parse_when(value: str | date, option: str) -> str:
     """An ISO date stays a date, and an ISO time becomes a moment."""
     text = value if isinstance(value, str) else value.isoformat()
     try:
-        return str(date.fromisoformat(text)) if len(text) <= 10 else moment(datetime.fromisoformat(text))
+        when = str(date.fromisoformat(text)) if len(text) <= 10 else moment(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
         raise UsageError(f"{option} is not a date: {text!r}.", hint="Write it as 2026-06-09.") from None
+    if when < "0002":  # nothing can be worked out that lies before it
+        raise UsageError(f"{option} is too early: {text!r}.", hint="Give a later date, or leave it out.")
+    return when
 
 
 def end_of(when: str) -> str:

@@ -29,10 +29,16 @@ def merge(
     say_change(open_wiki(context, scope).merge(page, into, dry_run=dry_run), as_json)
 
 
-@app.command(epilog=examples("undo --dry-run"))
-def undo(context: typer.Context, dry_run: DryRun = False, scope: Scope = None, as_json: Json = False) -> None:
-    """Take back wikimem's latest change, as a new commit."""
-    say_change(open_wiki(context, scope).undo(dry_run=dry_run), as_json)
+@app.command(epilog=examples("undo --dry-run", "undo 3f9c2ab"))
+def undo(
+    context: typer.Context,
+    commit: Annotated[str | None, typer.Argument(metavar="[COMMIT]")] = None,
+    dry_run: DryRun = False,
+    scope: Scope = None,
+    as_json: Json = False,
+) -> None:
+    """Take back your latest change, or the one named, as a new commit."""
+    say_change(open_wiki(context, scope).undo(commit, dry_run=dry_run), as_json)
 
 
 @app.command(epilog=examples("review", "review accept k3f9x2ab"))
@@ -106,17 +112,29 @@ def erase(
             raise WikimemError("Nothing is erased.", hint="Give --yes to go ahead.")
         result = wiki.erase(source, yes=True)
     if result.erased and not as_json:
+        _show_next_steps(result)
+    if result.erased and result.left:
+        hint = "Take it out of those files by hand, and out of their history with `git filter-repo --replace-text`."
+        raise WikimemError(f"Some of its text is still in {', '.join(result.left)}.", hint=hint)
+
+
+def _show_next_steps(result: Erasure) -> None:
+    if not result.left:
         say("Erased from the pages, the caches and this repository's history.", "bold")
-        for remote in result.remotes:
-            say(f"{remote} still has it. Run `git push --force --all {remote}`, and ask its host to purge old objects.")
-        say("Every other clone, backup and export still has it. Delete those and clone afresh: a pull brings it back.")
+    if result.commands:
+        say("\n  ".join(["The remotes still have it. To overwrite each of their branches, run:", *result.commands]))
+        say("Then ask their host to purge old objects and pull requests.")
+    for remote in result.unreachable:
+        say(f"{remote} did not answer, so it may have other branches. List them with git ls-remote, and delete those.")
+    say("Every other clone, backup and export still has it. Delete those and clone afresh: a pull brings it back.")
 
 
 def _show_erasure(result: Erasure) -> None:
     for heading, paths in (
         ("Files that go", result.removed),
         ("Files that are rewritten", result.pages),
-        ("Files that say the same and stay, since they did not come from it", result.mentions),
+        ("Files that stay, since another source says the same", [p for p in result.mentions if p not in result.left]),
+        ("Files of yours that quote it, and are not changed", [p for p in result.mentions if p in result.left]),
     ):
         if paths:
             say("\n  ".join([f"{heading}:", *paths]))

@@ -15,7 +15,7 @@ from wikimem._core.text.words import plural
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33"}
-_STATUS_STYLES = {"disputed": "yellow", "superseded": "dim", "rejected": "red"}
+_STATUS_STYLES = {"disputed": "yellow", "upcoming": "yellow", "superseded": "dim", "rejected": "red"}
 _MODEL_STAGES = ("examining", "extracting", "judging", "writing", "editing")
 _QUIET_SECONDS, _PIPE_SECONDS = 0.5, 10.0
 

@@ -30,5 +30,7 @@ def _caveats(response: Response) -> Iterator[CitedSentence]:
     for note in notes:
         if note.rivals and not response.on_lines:
             yield CitedSentence(dispute(note), tuple(sorted((note, *note.rivals), key=lambda side: side.claim)))
+        for heir in (heir for heir in note.coming if heir.citations[0].quote not in quoted):
+            yield CitedSentence(f"From {heir.date}: {heir.text}", (heir,))
         for newer in (newer for newer in note.doubts[:1] if newer.text not in quoted):
             yield CitedSentence(f"This may be out of date. A source of {newer.date} says: “{newer.text}”", (newer,))

@@ -10,6 +10,8 @@ from wikimem._core.text.dates import end_of
 from wikimem._core.text.sentences import plain, sentences
 from wikimem._core.text.words import content, squeeze
 from wikimem._core.values import quote_key, quote_key_of
+from wikimem._search.corpus import Corpus
+from wikimem._search.index.store import Unit
 from wikimem._search.question import Question
 from wikimem._search.searcher import Searcher
 from wikimem._search.selection import Filters, Match
@@ -42,7 +44,7 @@ def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode:
             notes += _of_passage(corpus.shelf_of(unit.file).vault, match, deleted)
         elif unit.status == "rejected" or (
             not as_of
-            and asked_about
+            and (asked_about or unit.status == "upcoming")
             and "attribute:" in unit.facets
             and unit.date > asked_about
             and _has_predecessor(matches, match)
@@ -55,10 +57,14 @@ def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode:
             or unit.date <= asked_about < unit.until
         ):
             rivals = [corpus.claim(id) for id in unit.successor.split(",")] if match.status == "disputed" else []
-            notes.append(
-                replace(claim_note(match), rivals=tuple(claim_note(Match(r, 0, r.status)) for r in rivals if r))
-            )
+            note = replace(claim_note(match), rivals=tuple(claim_note(Match(r, 0, r.status)) for r in rivals if r))
+            notes.append(note if as_of else with_what_is_coming(corpus, unit, note))
     return [note for note in notes if stands(vault, note)]
+
+
+def with_what_is_coming(corpus: Corpus, claim: Unit, note: Note) -> Note:
+    heir = corpus.claim(claim.successor) if claim.status == note.status == "current" and claim.until else None
+    return replace(note, coming=(claim_note(Match(heir, 0, heir.status)),)) if heir else note
 
 
 def _has_predecessor(matches: list[Match], match: Match) -> bool:

@@ -10,7 +10,7 @@ from wikimem._core.results import Citation
 from wikimem._core.text.dates import end_of
 from wikimem._core.text.secrets import redacted
 from wikimem._core.values import content_hash, quote_key, quote_key_of
-from wikimem._jobs.answer.evidence import claim_note, stands
+from wikimem._jobs.answer.evidence import claim_note, stands, with_what_is_coming
 from wikimem._models import estimate_tokens
 from wikimem._search.index.store import Unit
 from wikimem._search.searcher import Searcher
@@ -98,7 +98,10 @@ class _Shelf:
         if unit.status == "rejected" or self._was_corrected(unit) or (self._when and unit.date > self._when):
             return []
         status = "current" if self._when and unit.until > self._when else unit.status
+        if self._when and unit.status in ("current", "upcoming"):
+            status = "superseded" if "" < unit.until <= self._when else "current"
         note = claim_note(Match(unit, 0, status, doubts=doubts_of(unit, self._when)))
+        note = note if self._when else with_what_is_coming(self._corpus, unit, note)
         rivals = filter(None, map(self._corpus.claim, unit.successor.split(",") if status == "disputed" else ()))
         note = replace(note, rivals=tuple(claim_note(Match(rival, 0, rival.status)) for rival in rivals))
         return [note] if stands(self._corpus.shelf_of(unit.file).vault, note) else []
@@ -181,6 +184,7 @@ class _Shelf:
                 claim=first.claim,
                 rivals=first.rivals,
                 doubts=first.doubts,
+                coming=first.coming,
                 page=first.page,
             )
         ]

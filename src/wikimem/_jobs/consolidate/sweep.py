@@ -126,7 +126,7 @@ class Sweep:
         while self._promote(page_draft):
             pass
         if not page_draft.touched and is_out_of_step(draft, page_draft):
-            self.changed("refreshed", page_draft, "the schema or a source's record changed what is believed")
+            self.changed("refreshed", page_draft, "a day has come, or the schema or a source's record has changed")
         for item in queue.page_items(draft, page_draft):
             claim, others = item.claims[0], " and ".join(_said(other) for other in item.claims[1:])
             if claim.held_by and item.kind == "dispute":

@@ -1,37 +1,74 @@
-"""Finding all that goes with a source, in the files of today and in their history."""
+"""Finding all that goes with a source or a scope, in the files of today and in their history."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 
-from wikimem._core.errors import InvalidFile
-from wikimem._core.layout import Layout
-from wikimem._core.values import PERSON, Evidence, Source, content_hash, digest
+from wikimem._core.errors import InvalidFile, NotFound
+from wikimem._core.values import PERSON, Evidence, Source, digest
+from wikimem._jobs.erase import kinds
+from wikimem._jobs.erase.lineage import Archive, Lineage
+from wikimem._jobs.erase.phrases import Phrases, is_telling, plain, text_in
+from wikimem._jobs.review.retracting import find_source
+from wikimem._jobs.site.static import MANIFEST
+from wikimem._store.draft import Draft
 from wikimem._store.pages.ledger import read_ledger
 from wikimem._store.pages.page import decode
 from wikimem._store.pages.parsing import parse_page
-from wikimem._store.pages.record import read_record
-from wikimem._store.pages.sources import read_source
-from wikimem._store.rewriting import History
-from wikimem._store.vault import Vault
+from wikimem._store.pages.sources import source_id
+
+_TOKEN = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+_MARK_SIZES = range(4, 9)
 
 
-@dataclass(slots=True)
+@dataclass
 class Target:
-    """It holds names and hashes and no text, since it is kept on disk until the erasure is complete."""
+    """It is kept on disk until the erasure is complete."""
 
     scope: str = ""
+    is_scope: bool = False  # the whole scope goes
     folders: set[str] = field(default_factory=set)  # everything below these goes
+    other_wikis: set[str] = field(default_factory=set)  # folders in which nothing is touched
     sources: set[str] = field(default_factory=set)
     versions: set[str] = field(default_factory=set)
-    files: set[str] = field(default_factory=set)  # sources' files, their pages, and pages with nothing else
+    files: set[str] = field(default_factory=set)  # sources' files and pages, and exported sites
+    emptied: set[str] = field(default_factory=set)  # those of the files that go because nothing else is on them
     keys: set[str] = field(default_factory=set)  # of the evidence that goes
     claims: set[str] = field(default_factory=set)  # that lose evidence
-    names: set[str] = field(default_factory=set)  # hashes of the aliases that the evidence brought
+    names: set[str] = field(default_factory=set)  # titles and aliases that no other source has
+    sentences: set[str] = field(default_factory=set)  # that no other source has
+    wordings: set[str] = field(default_factory=set)  # of its claims, where no other source has them
+    shared: set[str] = field(default_factory=set)  # sentences that another source has too
 
     def takes(self, path: str) -> bool:
-        return path in self.files or path.startswith(tuple(self.folders))
+        kept_text = re.search(r"/\.text/([^/]+)/", path)
+        id = kept_text[1] if kept_text else posixpath.splitext(posixpath.basename(path))[0]
+        is_own = path in self.files or id in self.sources or path.startswith(tuple(self.folders))
+        return is_own and not path.startswith(tuple(self.other_wikis))
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        return Phrases(self.sentences)
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return {digest(claim, size=size) for claim in self.claims for size in _MARK_SIZES}
+
+    @cached_property
+    def _traces(self) -> Phrases:
+        return Phrases([*self.sentences, *self.wordings, *map(plain, self.names)])
+
+    def has_id_in(self, text: str) -> bool:
+        tokens = set(_TOKEN.findall(text))
+        return any(tokens & ids for ids in (self.sources, self.keys, self.claims))
+
+    def has_trace_in(self, text: str) -> bool:
+        """For what wikimem has derived, where a name alone gives it away."""
+        return self.has_id_in(text) or bool(self._traces.found_in(text))
 
     def dumps(self) -> bytes:
         return json.dumps(asdict(self), default=sorted).encode()
@@ -39,79 +76,119 @@ class Target:
     @classmethod
     def loads(cls, data: bytes) -> "Target":
         given = json.loads(data)
-        return cls(given.pop("scope"), **{name: set(values) for name, values in given.items()})
+        scope, is_scope = given.pop("scope"), given.pop("is_scope", not given["sources"])
+        return cls(scope, is_scope, **{name: set(values) for name, values in given.items()})
 
 
-def of_scope(layout: Layout) -> Target:
-    return Target(layout.scope, {layout.raw, layout.pages})
+def named_source(archive: Archive, name: str) -> Source:
+    """Also one that only history has."""
+    vault = archive.vault
+    try:
+        return find_source(Draft(vault), name)
+    except NotFound as error:
+        if " could be " in str(error):
+            raise
+        missing = error
+    given = name.replace("\\", "/").removeprefix(vault.root.as_posix() + "/").removeprefix("./")
+    paths = sorted({version.path for version in archive.versions if kinds.is_in_raw(version.path)})
+    found = [path for path in paths if f"/{path}".endswith(f"/{given}") and "/.text/" not in path]
+    own = [given] if given in found else found
+    if len(own := list(filter(vault.layout.is_source, own))) > 1:
+        raise NotFound(f"{name!r} could be {' or '.join(own[:5])}.", hint="Give its path in raw/.")
+    if own:
+        return Source(source_id(own[0], ""), own[0])
+    hashes = {archive.hash_of(version) for version in archive.versions if version.path == given}
+    if known := next((s for s in archive.records if s.version in hashes or given == s.id), None):
+        return known
+    if found and (scope := vault.layout.scope_of(found[0])):
+        raise NotFound(f"{found[0]} is in the scope {scope}.", hint=f"Give --scope {scope}.")
+    raise NotFound(f"{found[0]} is shared.", hint="Leave out --scope.") if found else missing
 
 
-def of_source(vault: Vault, history: History, source: Source) -> Target:
-    """Copies of it go too, and so do its earlier versions and names."""
-    target, layout = Target(vault.layout.scope), vault.layout
-    records = [source, *_recorded_sources(vault, history)]
-    others = {s.path: s.id for s in vault.sources.all()}
-    target.sources.add(source.id)
-    # A file that was undone has no page today, and had another id if it has changed since.
-    target.sources |= {s.id for s in records if s.path == source.path and not vault.sources.known(s.id)}
-    target.versions = {v for s in records if s.id in target.sources for v in (s.version, *s.earlier) if v}
-    target.sources |= {s.id for s in records if s.version in target.versions}
-    for own in (s for s in records if s.id in target.sources):
-        paths = (own.path, own.page, *own.earlier.values())
-        target.files |= {path for path in paths if path and others.get(path, own.id) in target.sources}
-        target.folders.add(own.kept_text("", "").rpartition("/")[0] + "/")
-    target.versions -= {content_hash(b"")}
-    target.files |= {
-        path for path, hash in vault.catalog.raw_hashes().items() if hash in target.versions and path not in others
-    }
-    target.files |= {
-        *map(layout.ledger_of, target.sources),
-        *map(layout.record_of, filter(layout.is_page, target.files)),
-    }
-    for e in derived(_all_evidence(vault, history, target), target):
-        target.keys.add(e.key)
-        target.claims.add(e.claim)
-        target.names |= {digest(e.alias)} if e.alias else set()
+def of_source(archive: Archive, source: Source) -> Target:
+    return _target(archive, archive.lineage(source), Target(archive.vault.layout.scope))
+
+
+def of_scope(archive: Archive) -> Target:
+    layout = archive.vault.layout
+    inside = (re.match(rf"(?:.*/)?scopes/{re.escape(layout.scope)}/", version.path) for version in archive.versions)
+    target = Target(layout.scope, True, {layout.raw, layout.pages, *(found[0] for found in inside if found)})
+    own = [v for v in archive.versions if target.takes(v.path) and kinds.is_in_raw(v.path) and "/.text/" not in v.path]
+    lineage = Lineage({s.id for s in archive.records}, {v.path for v in own}, set(map(archive.hash_of, own)))
+    return _target(archive, lineage, target)
+
+
+def _target(archive: Archive, lineage: Lineage, target: Target) -> Target:
+    target.sources, target.versions, target.other_wikis = lineage.sources, lineage.hashes, set(archive.other_wikis)
+    own = [source for source in archive.records if source.id in target.sources]
+    target.files = lineage.paths | {source.page for source in own if source.page}
+    target.folders |= {source.kept_text("", "").rpartition("/")[0] + "/" for source in own}
+    pages = dict(_all_evidence(archive, target))
+    evidence = derived(pages, target)
+    target.keys, target.claims = {e.key for e in evidence}, {e.claim for e in evidence}
+    fed = {pages[e] for e in evidence}
+    titles = {row.title for row in archive.vault.catalog.pages() if row.path.endswith(tuple(fed))}
+    target.names = archive.mentioned(titles, lineage) | {source.title for source in own}
+    target.names |= {name for e in evidence for name in (e.alias, e.subject)}
+    target.sentences = set().union(*map(archive.sentences, archive.texts(lineage)))
+    target.sentences |= set(filter(is_telling, (plain(e.text if e.reader else e.quote) for e in evidence)))
+    target.wordings = {plain(e.text) for e in evidence}
+    _leave_what_others_say(archive, target)
+    target.files |= set(_exported_sites(archive, replace(target)))
     return target
 
 
 def derived(evidence: Iterable[Evidence], target: Target) -> list[Evidence]:
     """A person's correction restates the claim that it corrects, so it goes if that does."""
-    found: list[Evidence] = []
+    found, keys = list[Evidence](), set[str]()
     for e in sorted(evidence, key=lambda e: (e.source == PERSON, e.recorded)):
-        orphan = e.source == PERSON and e.replaces and {own.key for own in found}.issuperset(e.replaces)
+        orphan = e.source == PERSON and e.replaces and keys.issuperset(e.replaces)
         if e.source in target.sources or e.key in target.keys or orphan:
             found.append(e)
+            keys.add(e.key)
     return found
 
 
-def _versions(vault: Vault, history: History, wanted: Callable[[str], object]) -> Iterator[tuple[str, str]]:
-    """The path and text of every version of the wanted files, committed or not."""
-    yield from ((path, decode(vault.read(path) or b"")) for path in vault.catalog.files() if wanted(path))
-    yield from ((path, decode(history.read(blob))) for path, blob in history.blobs if wanted(path))
-
-
-def _recorded_sources(vault: Vault, history: History) -> Iterator[Source]:
-    layout = vault.layout
-    for path, text in _versions(vault, history, lambda path: layout.is_page(path) or layout.recorded_page(path)):
+def _all_evidence(archive: Archive, target: Target) -> Iterator[tuple[Evidence, str]]:
+    """Of the target's sources and of people, and whatever else format 1 had on the same pages. Each has its page."""
+    ledgers, marks = {f"{id}.jsonl" for id in (*target.sources, PERSON)}, [f"[^{id}]" for id in target.sources]
+    for version in archive.versions:
+        path = version.path
         with suppress(InvalidFile):
-            if layout.is_page(path):
-                page = parse_page(path, text) if " source=" in text else None
-            else:
-                page = (
-                    parse_page(layout.recorded_page(path), "", read_record(path, text)) if '"source":' in text else None
-                )
-            if page and (source := read_source(page, layout.sources)):
-                yield source
+            if kinds.is_ledger(path) and not kinds.is_record(path) and posixpath.basename(path) in ledgers:
+                rows = read_ledger(path, decode(archive.history.read(version))).rows.values()
+                yield from ((row.evidence, row.page) for row in rows)
+            elif path.endswith(".md") and any(map((text := archive.text(version)).__contains__, marks)):
+                yield from ((e, path) for e in archive.vault.pages.evidence(parse_page(path, text)))
 
 
-def _all_evidence(vault: Vault, history: History, target: Target) -> Iterator[Evidence]:
-    """Of the target's sources and of people, and whatever else format 1 had on the same pages."""
-    layout = vault.layout
-    ledgers, marks = set(map(layout.ledger_of, (*target.sources, PERSON))), [f"[^{id}]" for id in target.sources]
-    for path, text in _versions(vault, history, lambda path: path in ledgers or layout.is_page(path)):
-        with suppress(InvalidFile):
-            if path in ledgers:
-                yield from (row.evidence for row in read_ledger(path, text).rows.values())
-            elif any(mark in text for mark in marks):
-                yield from vault.pages.evidence(parse_page(path, text))
+def _leave_what_others_say(archive: Archive, target: Target) -> None:
+    """Other sources account for a sentence with their text or their claims, and for a name with their text."""
+    said, named = Phrases(target.sentences | target.wordings), Phrases(map(plain, target.names))
+    sentences, names = set[str](), {""}
+    for version in (version for version in archive.history.versions if not target.takes(version.path)):
+        path = version.path
+        if kinds.is_ledger(path) and not kinds.is_record(path) and not path.endswith(f"/{PERSON}.jsonl"):
+            sentences |= said.found_in(archive.text(version))
+        elif kinds.is_in_raw(path) and not is_own_copy(archive, version.path, archive.hash_of(version), target):
+            if not kinds.is_page(text := text_in(archive.history.read(version))):
+                sentences |= said.found_in(text)
+                names |= named.found_in(text)
+    target.shared = target.sentences & sentences
+    target.sentences -= sentences
+    target.wordings -= sentences
+    target.names = {name for name in target.names if plain(name) not in names}
+
+
+def is_own_copy(archive: Archive, path: str, hash: str, target: Target) -> bool:
+    """The same bytes in another scope or another wiki are a source of theirs."""
+    is_theirs = kinds.is_in_raw(path) and archive.vault.layout.scope_of(path) != target.scope
+    return hash in target.versions and not is_theirs and not path.startswith(archive.other_wikis)
+
+
+def _exported_sites(archive: Archive, target: Target) -> Iterator[str]:
+    """A site goes whole, since its pages list one another."""
+    for folder in {v.path.removesuffix(MANIFEST) for v in archive.versions if v.path.endswith(f"/{MANIFEST}")}:
+        site = [v for v in archive.versions if v.path.startswith(folder) and v.path.endswith((".html", "style.css"))]
+        if any(target.has_trace_in(archive.text(version)) for version in site):
+            yield from (folder + MANIFEST, *(version.path for version in site))

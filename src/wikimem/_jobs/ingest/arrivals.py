@@ -144,9 +144,13 @@ def _from_file(vault: Vault, file: Path, label: str, names: list[str], *, named:
     if not file.is_relative_to(vault.root / "raw"):
         # A folder of the user's that is called scopes must not be taken for ours.
         places = (re.sub(r"(?i)^scopes(?=/)", "scopes_", _portable(name.lstrip("/"))) for name in names)
+        label = label.encode("utf-8", "replace").decode()
         return Arrival(vault, label, tuple(vault.layout.raw + place for place in places), file, named=named)
     place, failure = file.relative_to(vault.root).as_posix(), None
-    if "/." in place:
+    if not files.is_unicode(place):
+        place = place.encode("utf-8", "replace").decode()
+        failure = UsageError(f"The name of {place} is not UTF-8.", hint="Rename it.")
+    elif "/." in place:
         failure = UsageError(
             f"{place} is hidden, so it cannot be a source.", hint="Give it a name with no leading dot."
         )
@@ -176,6 +180,19 @@ def from_text(vault: Vault, data: bytes, day: str) -> Arrival:
 
 def note_text(text: str, fields: dict[str, str]) -> bytes:
     return (patch_front("", {}, fields, "\n") + text.strip() + "\n").encode("utf-8", "replace")
+
+
+def unlisted(vault: Vault) -> Iterator[Arrival]:
+    """What lies in raw/ and cannot be a source there, so that the report can say so."""
+    ignored = files.ignoring(vault.settings.ignore)
+    for file in sorted(map(Path, files.unlisted(str(vault.root / vault.layout.raw)))):
+        place = file.relative_to(vault.root).as_posix()
+        if not vault.layout.is_source(place) or ignored(place):
+            continue
+        if not files.is_unicode(place):
+            yield _from_file(vault, file, place, [], named=False)
+        else:
+            yield Arrival(vault, place, (place,), file, in_raw=True, named=False)
 
 
 def unsettled(vault: Vault, *, everything: bool = False) -> list[Arrival]:

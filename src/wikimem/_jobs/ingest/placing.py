@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from wikimem._core.errors import InvalidFile
+from wikimem._core.text.dates import find_dates
 from wikimem._core.values import SET_ASIDE, Source, hold_key
 from wikimem._jobs.ingest.arrivals import Arrival
 from wikimem._sources import SUFFIXES
@@ -13,6 +14,8 @@ from wikimem._sources import convert as _convert
 from wikimem._store import files
 from wikimem._store.draft import Draft
 from wikimem._store.pages.sources import source_id
+
+_YEARS_AHEAD = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,8 @@ def place(draft: Draft, arrival: Arrival, options: Options) -> Placement:
     label = arrival.places[0] if arrival.in_raw else arrival.label
     if arrival.failure:
         raise arrival.failure
+    if arrival.in_raw and arrival.file and arrival.file.is_symlink():
+        return Placement("skipped", label, "it is a link; name it to have its target copied")
     if not arrival.is_readable:
         if arrival.named and arrival.data is not None:
             raise InvalidFile(
@@ -78,9 +83,14 @@ def _dated(draft: Draft, arrival: Arrival, options: Options) -> tuple[str, str]:
     document = arrival.document
     if not options.date and document.date_problem:
         line, text = document.date_problem
+        if not any(find_dates(text)):
+            raise InvalidFile(arrival.label, line, f"{text} cannot be its date.", hint="Correct it, or give --date.")
         hint = 'Set date_order = "dmy" or "mdy" in wikimem.toml, or give --date.'
         raise InvalidFile(arrival.label, line, f"the date {text} could be day first or month first.", hint=hint)
     if stated := options.date or document.date:
+        if int(stated[:4]) > int(draft.now[:4]) + _YEARS_AHEAD:
+            problem = f"{stated[:10]} is too far ahead to be its date, and it would outrank every other source."
+            raise InvalidFile(arrival.label, 1, problem, hint="Correct it, or give its true date with --date.")
         return stated, "stated"
     return draft.now, "unknown" if options.bulk else "clock"
 
@@ -182,6 +192,8 @@ def _free(draft: Draft, arrival: Arrival, paths: Iterable[str]) -> str:
         if path.lower() not in planned and not draft.vault.is_taken(path):
             if not draft.sources.all("raw", path):
                 return path
+        elif (draft.vault.root / path).is_symlink():
+            continue
         elif (draft.vault.root / path).is_file() and files.hash_of(draft.vault.read(path)) == arrival.version:
             owners = draft.sources.all("raw", path)
             if all(arrival.origin and s.origin == arrival.origin for s in owners) and not draft.vault.catalog.paths(

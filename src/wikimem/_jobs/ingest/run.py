@@ -21,6 +21,7 @@ from wikimem._store.draft.finish import touch_successions
 from wikimem._store.draft.splitting import split_long_pages
 from wikimem._store.history import HOLD, MODEL, SOURCE
 from wikimem._store.vault import Vault
+from wikimem._store.writer import ignored_error
 
 # Past this many sources, a run with no model commits them in groups.
 _ONE_BY_ONE, _GROUP = 50, 250
@@ -74,9 +75,19 @@ class Ingestion:
                 self.jobs.append(Job(arrival, report, placed.needs_extraction, self.options, placed))
             if len(arrivals) > 4 * _GROUP:
                 arrival.release()
+        self._leave_out_ignored()
         if sum(job.extracts or self.options.defer for job in self.jobs) > 1:
             for job in self.jobs:
                 job.options = replace(job.options, bulk=True)
+
+    def _leave_out_ignored(self) -> None:
+        """One file that git would not commit must not stop the others."""
+        ignored = set(self.vault.writer.ignored(job.placed.path for job in self.jobs)) if self.jobs else set()
+        for job in (job for job in self.jobs if job.placed.path in ignored):
+            is_failure = job.arrival.named or len(ignored) == len(self.jobs)
+            job.report.status = "failed" if is_failure else "skipped"
+            job.report.reason = explained(ignored_error(job.placed.path))
+        self.jobs = [job for job in self.jobs if job.placed.path not in ignored]
 
     def estimate(self) -> None:
         self.report.estimate = True

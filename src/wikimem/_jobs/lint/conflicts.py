@@ -2,6 +2,8 @@
 
 import re
 
+from wikimem._core.values import content_hash
+from wikimem._store.draft.displaced import second_path
 from wikimem._store.merging import merge_file
 from wikimem._store.pages.page import decode, encode
 from wikimem._store.vault import Vault
@@ -10,14 +12,17 @@ _CONFLICT = re.compile(r"(?ms)^<{7} .*?\n(.*?)(?:^\|{7}.*?\n.*?)?^={7}\r?\n(.*?)
 
 
 def unmerged(vault: Vault) -> dict[str, tuple[bytes, bool]]:
-    """For a merge that is under way: each conflicted page, merged from git's three versions, and whether cleanly."""
-    listed = vault.git.ask(
-        "diff", "--name-only", "--diff-filter=U", "--relative", "-z", "--", vault.layout.pathspecs[0]
-    )
-    merged = {}
+    """For a merge that is under way: each conflicted page, merged from git's three versions, and whether cleanly.
+
+    Two sources that came to one path are both kept.
+    """
+    listed = vault.git.ask("diff", "--name-only", "--diff-filter=U", "--relative", "-z", "--", *vault.layout.pathspecs)
+    merged: dict[str, tuple[bytes, bool]] = {}
     for path in filter(None, listed.split("\0")):
         base, ours, theirs = (vault.git.show(f":{stage}", path) for stage in (1, 2, 3))
-        if vault.layout.is_ledger(path) or (ours is not None and theirs is not None and vault.layout.is_page(path)):
+        if vault.layout.is_source(path) and base is None and ours is not None and theirs is not None:
+            merged |= {path: (ours, True), second_path(path, content_hash(theirs)): (theirs, True)}
+        elif vault.layout.is_ledger(path) or (ours is not None and theirs is not None and vault.layout.is_page(path)):
             merged[path] = merge_file(vault, path, base or b"", ours or b"", theirs or b"")
     return merged
 

@@ -5,6 +5,7 @@ import posixpath
 from wikimem._core.errors import NotFound
 from wikimem._core.markup import link
 from wikimem._core.values import Source
+from wikimem._jobs.ingest.screening import suspects_in
 from wikimem._store.draft import Draft
 from wikimem._store.pages.sources import source_id
 
@@ -46,6 +47,9 @@ def find_source(draft: Draft, name: str) -> Source:
 def retract(draft: Draft, source: Source) -> None:
     if source.state == "retracted":
         return
+    waiting = draft.vault.read(source.path) if source.path in draft.include else None
+    for suspect in suspects_in(waiting or b"", source.path, draft.vault.config):
+        raise suspect.refusal(source.path, [], "Retracting would commit it. Move the file out of raw/ instead.")
     pieces = draft.pages.evidence_from(source.id)
     for error in draft.pages.blocked.values():
         raise error

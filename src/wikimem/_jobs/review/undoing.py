@@ -18,15 +18,27 @@ from wikimem._store.vault import Vault
 _NOT_UNDONE = ("init", "edits", "undo", "propose", "erase")
 
 
-def last_operation(draft: Draft) -> Entry:
-    undone: set[str] = set()
+def last_operation(draft: Draft, commit: str) -> Entry:
+    """The one that is named, or the latest of the user's own. After a pull, the latest of all may be a colleague's."""
+    git, undone, open_entries = draft.vault.git, set[str](), list[Entry]()
     for entry in history.entries(draft.vault, "--topo-order"):
         undone.update(entry.trailers.get(UNDOES, ()))
         operation = entry.commit.operation
-        if operation and operation not in _NOT_UNDONE and entry.commit.commit not in undone:
-            if entry.parents:
-                return entry
-            break
+        if operation and operation not in _NOT_UNDONE and entry.commit.commit not in undone and entry.parents:
+            open_entries.append(entry)
+    if commit:
+        wanted = git.ask("rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}")
+        for entry in (entry for entry in open_entries if entry.commit.commit == wanted):
+            return entry
+        raise NotFound(f"{commit!r} is no change of wikimem's that can be undone.", hint="`wikimem log` lists them.")
+    for own in (history.made_here, history.committed_by_user):
+        commits = own(git)
+        for entry in (entry for entry in open_entries if entry.commit.commit in commits):
+            return entry
+    if open_entries:
+        latest = open_entries[0].commit
+        hint = f"To take back someone else's “{latest.summary}”, run `wikimem undo {latest.commit[:10]}`."
+        raise NotFound("There is nothing of yours to undo.", hint=hint)
     if draft.vault.git.ask("rev-parse", "--is-shallow-repository") == "true":
         raise GitError(
             "This clone is shallow, and the history before its last change is missing.",
@@ -35,8 +47,8 @@ def last_operation(draft: Draft) -> Entry:
     raise NotFound("There is nothing to undo.", hint="`wikimem log` shows what has been done.")
 
 
-def plan_undo(draft: Draft) -> ChangeSet:
-    vault, entry = draft.vault, last_operation(draft)
+def plan_undo(draft: Draft, named: str) -> ChangeSet:
+    vault, entry = draft.vault, last_operation(draft, named)
     commit, parent = entry.commit.commit, entry.parents[0]
     if entry.commit.operation == migration.OPERATION:
         return _undo_migration(vault, entry)

@@ -10,7 +10,7 @@ from wikimem._search.searcher import Searcher
 from wikimem._store import files
 
 # Lists what an export wrote, so that the next one removes a page that has gone and nothing else.
-_MANIFEST = ".wikimem-site"
+MANIFEST = ".wikimem-site"
 
 
 def _at(view: str) -> Urls:
@@ -32,10 +32,10 @@ def _views(site: Site) -> Iterator[tuple[str, str]]:
 
 def write_site(searcher: Searcher, folder: Path) -> Path:
     """Returns the path of its first page."""
-    earlier = files.read(folder / _MANIFEST)
+    earlier = files.read(folder / MANIFEST)
     if earlier is None and folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
         raise UsageError(f"{folder} has other files in it.", hint="Name a new or an empty folder.")
-    files.write(folder / _MANIFEST, earlier or b"")
+    files.write(folder / MANIFEST, earlier or b"")
     files.write(folder / "style.css", (FILES / "style.css").read_bytes())
     written = set()
     for view, html in _views(Site(searcher.update())):
@@ -44,5 +44,5 @@ def write_site(searcher: Searcher, folder: Path) -> Path:
     for name in set((earlier or b"").decode().splitlines()) - written:
         if name.endswith(".html") and (folder / name).resolve().is_relative_to(folder):
             files.write(folder / name, None)
-    files.write(folder / _MANIFEST, "\n".join(sorted(written)).encode())
+    files.write(folder / MANIFEST, "\n".join(sorted(written)).encode())
     return folder / Urls.file_of("")

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from wikimem._core.text.decoding import decode_source
 from wikimem._sources.convert.html import as_markdown, parse
-from wikimem._sources.convert.text import Text, Unreadable, open_archive
+from wikimem._sources.convert.text import Text, Unreadable, check_markup, open_archive
 
 _STYLES = "p[style-name='Title'] => h1:fresh"
 
@@ -25,6 +25,7 @@ def _values(xml: BeautifulSoup, name: str) -> str:
 
 def read_docx(data: bytes, unpacked_limit: float) -> Text:
     archive, text = open_archive(data, unpacked_limit), Text()
+    check_markup(archive, unpacked_limit)
     no_images = mammoth.images.img_element(lambda _: {})
     text.add(
         as_markdown(parse(mammoth.convert_to_html(io.BytesIO(data), style_map=_STYLES, convert_image=no_images).value))
@@ -39,6 +40,7 @@ def read_docx(data: bytes, unpacked_limit: float) -> Text:
 
 def read_epub(data: bytes, unpacked_limit: float) -> Text:
     archive = open_archive(data, unpacked_limit)
+    check_markup(archive, unpacked_limit)
     at = str(_xml(archive, "META-INF/container.xml").find_all("rootfile")[0]["full-path"])
     package = _xml(archive, at)
     titles = package.find_all("title")

@@ -4,12 +4,17 @@ import ipaddress
 import posixpath
 import re
 import socket
+import threading
 import time
+from concurrent.futures import Future
+from contextlib import suppress
 
 import httpx
 
 from wikimem._core.config import Config
 from wikimem._core.errors import NotFound
+from wikimem._sources.convert.formats import is_converted
+from wikimem._sources.read import is_plain
 
 _REDIRECTS, _STALL_SECONDS = 10, 30.0
 _SUFFIXES = {
@@ -39,7 +44,27 @@ def check_redirect(typed: httpx.URL, target: httpx.URL) -> None:
 
 
 def fetch(url: str, config: Config) -> tuple[bytes, str]:
-    """The body, and the suffix that its type calls for."""
+    """The body, and the suffix that its type calls for. httpx has no limit on the whole, so it runs in a thread."""
+    result: Future[tuple[bytes, str]] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(_fetch(url, config))
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return result.result(config.read_seconds)
+    except TimeoutError:
+        raise _too_slow(shown(url), config) from None
+
+
+def _too_slow(name: str, config: Config) -> NotFound:
+    return NotFound(f"{name} takes over {config.read_seconds:g} s.", hint="Raise read_seconds in wikimem.toml.")
+
+
+def _fetch(url: str, config: Config) -> tuple[bytes, str]:
     deadline, name = time.monotonic() + config.read_seconds, shown(url)
     try:
         with httpx.Client(
@@ -72,7 +97,12 @@ def _body(response: httpx.Response, name: str, config: Config, deadline: float) 
                 f"{name} is larger than {config.max_source_mb:g} MB.", hint="Raise max_source_mb in wikimem.toml."
             )
         if time.monotonic() > deadline:
-            raise NotFound(f"{name} takes over {config.read_seconds:g} s.", hint="Raise read_seconds in wikimem.toml.")
+            raise _too_slow(name, config)
     kind = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     own = posixpath.splitext(response.url.path)[1].lower()
-    return bytes(body), _SUFFIXES.get(kind) or (own if re.fullmatch(r"\.[a-z]+", own) else ".txt")
+    is_text = kind.startswith("text/") or not re.fullmatch(r"\.[a-z]+", own)
+    suffix = _SUFFIXES.get(kind) or (own if is_plain(own) or is_converted(own) or not is_text else ".txt")
+    if response.charset_encoding and not suffix.endswith((".pdf", ".docx", ".epub", ".eml")):
+        with suppress(LookupError, UnicodeError):  # the file will have no header to tell its encoding
+            return body.decode(response.charset_encoding).encode(), suffix
+    return bytes(body), suffix

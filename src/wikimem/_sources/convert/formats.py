@@ -9,7 +9,7 @@ import sys
 from wikimem._core.config import Config
 from wikimem._core.errors import InvalidFile
 from wikimem._core.text.decoding import decode_source
-from wikimem._sources.convert.text import Text, Unreadable, too_deep
+from wikimem._sources.convert.text import Text, Unreadable, open_archive, too_deep
 
 # By suffix: the module, the function, and the extra that they need.
 _CONVERTERS = {
@@ -36,11 +36,17 @@ def convert(data: bytes, path: str, label: str, config: Config) -> str:
     """`path` gives the format, and `label` is what errors call the file."""
     suffix, limit = posixpath.splitext(path)[1].lower(), config.max_unpacked_mb * 1e6
     try:
-        if suffix == ".pdf" or len(data) > _QUICK_BYTES:
+        if suffix == ".pdf" or _unpacked_size(data, limit) > _QUICK_BYTES:
             return _in_a_process(data, suffix, limit, config.read_seconds)
         return convert_here(data, suffix, limit)
     except Unreadable as error:
         raise InvalidFile(label, error.args[2], error.args[0], hint=error.args[1]) from None
+
+
+def _unpacked_size(data: bytes, limit: float) -> int:
+    return (
+        sum(member.file_size for member in open_archive(data, limit).infolist()) if data[:4] == b"PK\3\4" else len(data)
+    )
 
 
 def convert_here(data: bytes, suffix: str, unpacked_limit: float) -> str:

@@ -10,7 +10,7 @@ from wikimem._core.markup import comment, escape_inline
 from wikimem._core.text.words import squeeze
 
 NESTING = 200
-_MEMBERS = 20_000
+_MEMBERS, _BYTES_AN_ELEMENT = 20_000, 400
 
 
 class Unreadable(Exception):
@@ -53,6 +53,15 @@ def open_archive(data: bytes, unpacked_limit: float) -> zipfile.ZipFile:
         problem = f"it unpacks to more than {unpacked_limit / 1e6:g} MB or {_MEMBERS:,} files."
         raise Unreadable(problem, "Split it, or raise max_unpacked_mb in wikimem.toml.")
     return archive
+
+
+def check_markup(archive: zipfile.ZipFile, unpacked_limit: float) -> None:
+    """A parser's memory and time go by the number of elements, of which a few kilobytes can unpack to millions."""
+    markup = (member for member in archive.infolist() if member.filename.lower().endswith(("ml", ".htm")))
+    elements = sum(data.count(b"<") - data.count(b"</") for data in map(archive.read, markup))
+    if elements * _BYTES_AN_ELEMENT > unpacked_limit:
+        problem = f"it has {elements:,} elements, and the limit is {unpacked_limit // _BYTES_AN_ELEMENT:,.0f}."
+        raise Unreadable(problem, "Split it, or raise max_unpacked_mb in wikimem.toml.")
 
 
 def too_deep() -> Unreadable:

@@ -154,6 +154,8 @@ def _shown(note: Note) -> str:
         mark = f"OUTDATED since {note.until}" if note.until else "OUTDATED"
     elif note.status == "disputed":
         mark = "DISPUTED"
+    elif note.status == "upcoming":
+        mark = "does not hold yet"
     elif note.doubts:
         mark = "may be out of date"
     else:

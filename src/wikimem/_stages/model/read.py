@@ -186,6 +186,8 @@ class _Grounding:
         cited = [s for s in cited if is_backed or s.speaker == first.speaker]
         day = first.setting.date or self.source.day
         since = fields.get("since", "")
+        # An event or a plan that lies ahead is news today. Only a state waits for its day.
+        since = since if since < day or _KINDS.get(kind) == "state" and kind != "action" else ""
         e = Evidence(
             start_line=first.start_line, end_line=first.end_line, quote=first.quote, page=first.setting.page,
             more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote) for s in cited if s is not first),

@@ -8,6 +8,7 @@ from wikimem._core.schema import Schema
 from wikimem._core.text.names import name_key
 from wikimem._core.values import Evidence
 from wikimem._store.draft.directory import Home
+from wikimem._store.draft.displaced import settle_displaced
 from wikimem._store.draft.draft import Draft
 from wikimem._store.draft.page_draft import PageDraft
 from wikimem._store.vault import Vault
@@ -83,7 +84,14 @@ def move_evidence(draft: Draft, origin: PageDraft, pieces: Sequence[Evidence], p
 
 
 def has_pending_edits(vault: Vault) -> bool:
-    return bool(vault.pages.edited() or vault.catalog.parked_beside_a_page())
+    return bool(vault.pages.edited() or vault.catalog.parked_beside_a_page() or vault.catalog.shared_raw_paths())
+
+
+def _follow_merge(draft: Draft, page: PageDraft) -> None:
+    """Another clone may have filed claims on a page that this one has merged away."""
+    homes = draft.pages.directory.exact(page.state["merged"]) if "merged" in page.state and page.evidence else []
+    if homes and homes[0].writable and not homes[0].parked:
+        move_evidence(draft, page, list(page.evidence.values()), draft.pages.get(homes[0].path))
 
 
 def take_in_edits(draft: Draft) -> None:
@@ -92,5 +100,7 @@ def take_in_edits(draft: Draft) -> None:
         page.touch()
         for linking in draft.pages.having("link", page.stored.moved_from) if page.stored.moved_from else ():
             linking.touch().dead_links.add(page.stored.moved_from)
+        _follow_merge(draft, page)
+    settle_displaced(draft)
     for subject, parked_on, path in draft.vault.catalog.parked_beside_a_page():
         unpark(draft, Home(parked_on, subject, parked=True), draft.pages.get(path))

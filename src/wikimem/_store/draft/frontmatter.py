@@ -44,7 +44,7 @@ def aliases(page: PageDraft, state: dict[str, Any]) -> dict[str, Any]:
     used = [e.alias for e in page.evidence.values() if e.alias and not e.subject]
     used += state.get("names", "").split("\n") if "subject" in state and "names" in state else []
     theirs = [name for name in page.stored.aliases if name not in earlier]
-    ours = [name for name in dict.fromkeys(used) if name not in theirs and name != page.title]
+    ours = [name for name in dict.fromkeys(used) if name not in (*theirs, page.title, "")]
     state["aliases"] = "\n".join(sorted(ours))
     names = [name for name in page.stored.aliases if name in theirs or name in ours] + [
         name for name in ours if name not in earlier

@@ -121,8 +121,8 @@ def _front(draft: Draft, page: PageDraft, meta: dict[str, Any], body: str) -> st
 
 
 def _shown(claims: list[Belief]) -> list[Belief]:
-    """The current claims, and the latest of the others."""
-    kept = {claim.id for claim in claims if claim.status == "current"}
+    """The current and the upcoming claims, and the latest of the others."""
+    kept = {claim.id for claim in claims if claim.status in ("current", "upcoming")}
     for statuses in (("disputed",), ("superseded", "rejected")):
         room = _SHOWN_BYTES
         for claim in sorted(

@@ -1,17 +1,15 @@
 """An earlier version of a page in format 1, as it would be without some of its evidence."""
 
 import re
-from collections.abc import Callable, Container, Set
+from collections.abc import Container, Set
 
-from wikimem._core.markup import comment, escape, read_fields
+from wikimem._core.markup import escape, read_fields
 from wikimem._core.values import Evidence
 from wikimem._store.format1 import parser
 from wikimem._store.pages.page import Block, split_lines
 
 
-def without_evidence(
-    path: str, body: str, keys: Set[str], claims: Container[str], is_erased_name: Callable[[str], bool]
-) -> str:
+def without_evidence(path: str, body: str, keys: Set[str], claims: Container[str]) -> str:
     """`claims` are those that lose evidence. One that has other evidence is worded from that."""
     parsed = parser.parse(path, split_lines(body), 1) if parser.occurs_in(body) else None
     if not parsed or not any(word in claims for word in re.findall(r"\b[a-z0-9]{8}\b", body)):
@@ -24,9 +22,7 @@ def without_evidence(
             kept = [line for line in lines if _key_in(line) not in keys]
             return head + "".join(kept) if any(map(_key_in, kept)) else block.extra
         if block.kind == "state":
-            state = read_fields(block.text.removeprefix("<!-- wikimem").rpartition("-->")[0])
-            names = [name for name in state.get("aliases", "").split("\n") if not is_erased_name(name)]
-            return comment("wikimem", state | {"aliases": "\n".join(names)}) + "\n"
+            return block.text
         if not any(word in claims for word in re.findall(r"\b[a-z0-9]{8}\b", block.text)):
             return block.text
         return (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from wikimem._core.markup import escape, escape_inline, link
 from wikimem._core.values import PERSON, Belief, Evidence, Source, is_labelled, label_of
-from wikimem._store.pages.editor import DISPUTED, FACTS, HISTORY, Bullet, topic_heading
+from wikimem._store.pages.editor import COMING, DISPUTED, FACTS, HISTORY, Bullet, topic_heading
 
 _HELD = {
     "protection": "held back: the page is protected",
@@ -60,6 +60,8 @@ def write_bullet(claim: Belief, others: Mapping[str, Belief], remark: str = "") 
         section, pointers = DISPUTED, [rival for rival in claim.rivals[:3] if rival in others]
         against = (f"against {_in_short(others[rival].wording)}" for rival in pointers)
         notes = [start, *notes, *against, *([_HELD[claim.held_by]] if claim.held_by else [])]
+    elif claim.status == "upcoming":
+        section, notes = COMING, [f"from {start}", *notes]
     elif claim.doubts:
         newer = claim.doubts[0]
         pointers, notes = [newer.claim], [f"may be out of date, see {newer.date[:10]}: {_in_short(newer)}", *notes]

@@ -17,10 +17,10 @@ FACTS, DISPUTED, HISTORY, RECORDS, PARTS, RELATED = (
     "More on this",
     "See also",
 )
-QUESTIONS = "Open questions"
-_RANKS = {RECORDS: 1, "Decision": 1, FACTS: 2, QUESTIONS: 4, DISPUTED: 5, PARTS: 6, RELATED: 7, HISTORY: 8}
+QUESTIONS, COMING = "Open questions", "Coming"
+_RANKS = {RECORDS: 1, "Decision": 1, FACTS: 2, COMING: 3, QUESTIONS: 4, DISPUTED: 5, PARTS: 6, RELATED: 7, HISTORY: 8}
 _TOPIC_RANK = 3
-RESERVED = (DISPUTED, HISTORY, RECORDS, PARTS, RELATED)
+RESERVED = (COMING, DISPUTED, HISTORY, RECORDS, PARTS, RELATED)
 _TOP_SLOTS = ("notice", "about", "summary", "answer", "fed")
 _SLOT_SECTIONS = {"records": RECORDS, "parts": PARTS, "related": RELATED, "older": HISTORY, "questions": QUESTIONS}
 _SHORTEST_MARK = 4
@@ -50,7 +50,7 @@ def shown_statuses(page: Page) -> dict[str, str]:
     shown, status = dict[str, str](), "current"
     for block in page.blocks:
         if block.level == 2:
-            status = {DISPUTED: "disputed", HISTORY: "superseded"}.get(block.name, "current")
+            status = {DISPUTED: "disputed", HISTORY: "superseded", COMING: "upcoming"}.get(block.name, "current")
         shown |= dict.fromkeys(block.own_claims, status)
     return shown
 
@@ -144,7 +144,7 @@ class Editor:
             )
             bullet = wanted.get(id)
             # A current claim stays under whichever heading a person has put it.
-            if bullet and (section == bullet.section or not {section, bullet.section} & {DISPUTED, HISTORY}):
+            if bullet and (section == bullet.section or not {section, bullet.section} & {COMING, DISPUTED, HISTORY}):
                 self.blocks[i] = self._updated(block, wanted.pop(id))
             elif id or (block.edited and block.kind == "sentence"):
                 if bullet and block.lead and block.extra.endswith("\n"):

@@ -13,7 +13,7 @@ from wikimem._core.values import PERSON, Evidence, digest, is_labelled, label_of
 from wikimem._store.pages.page import BULLET, CITING, Block, Page
 
 _REMARK = re.compile(
-    r" \((?:(?:since|noted) (?P<since>\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d"
+    r" \((?:(?:since|noted|from) (?P<since>\d{4}-\d\d-\d\d)|\d{4}-\d\d-\d\d"
     r"|rejected|proposed|according to|from a superseded|may be out of date)"
     r"(?:[^()]|\([^()]*\))*\)(?:, (?:superseded by|corrected to|changed or removed|since its document) .*)?"
 )
