@@ -142,6 +142,17 @@ def weak(wiki, model):
 
 
 @pytest.fixture
+def outside(tmp_path):
+    def write(name, data):
+        file = tmp_path / "outside" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return file
+
+    return write
+
+
+@pytest.fixture
 def clock(monkeypatch):
     return lambda when: monkeypatch.setenv("WIKIMEM_NOW", when)
 

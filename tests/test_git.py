@@ -94,6 +94,16 @@ def test_when_git_refuses_nothing_is_half_applied(wiki, atlas, path, text, cause
     assert wiki.read(atlas) == page and wiki.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("added", [" ", " Stamped"])
+def test_a_hook_that_rewrites_pages_and_then_fails_leaves_nothing_half_applied(wiki, atlas, added):
+    page = wiki.read(atlas)
+    hook = f"#!/bin/sh\nfor f in $(git diff --cached --name-only); do echo '{added}' >> $f; git add $f; done\nexit 1\n"
+    wiki.write(".git/hooks/pre-commit", hook).chmod(0o755)
+    done = wiki.cli("remember", "Ola Berg leads Project Atlas.")
+    assert done.returncode == 1 and ("set-aside" in done.stderr) == bool(added.strip())
+    assert wiki.read(atlas) == page and wiki.git("status", "--porcelain") == ""
+
+
 def test_with_no_git_identity_it_works_as_wikimem(wiki, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(wiki.write("../empty", "[user]\nuseConfigOnly = true\n")))
     assert wiki.cli("remember", "The kiln is blue.").returncode == 0

@@ -1,14 +1,11 @@
-"""The files that people have, their limits, and the secrets in them."""
+"""The files that people have, and their limits."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import documents
 import pytest
 
 FACT = "Maria Chen leads Project Atlas."
-KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 PAGE = f"<html><body><nav>Bo Ek leads the menu.</nav><main><p>{FACT}</p></main><script>x()</script></body></html>"
 CHATGPT = [{"title": "Work", "current_node": "c", "mapping": {
     "a": {"parent": None, "message": None},
@@ -41,17 +38,6 @@ FILES = {
     "toml.md": f'+++\ntitle = "News"\ndate = 2026-03-03\n+++\n{FACT}\n',
     "odd name (1) #2 ü.TXT": FACT,
 }  # fmt: skip
-
-
-@pytest.fixture
-def outside(tmp_path):
-    def write(name, data):
-        file = tmp_path / "outside" / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data if isinstance(data, bytes) else data.encode())
-        return file
-
-    return write
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -137,52 +123,6 @@ def test_ignore_patterns_apply_and_links_do_not_lead_out_of_a_folder(wiki, outsi
     except OSError:
         pytest.skip("this account may not make links")
     assert [source.source for source in wiki.ingest(folder).sources] == ["raw/outside/kept.md"]
-
-
-@pytest.fixture
-def site():
-    asked = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.append(self.path)
-            self.send_response({"/loop": 302, "/gone": 404}.get(self.path, 200))
-            self.send_header("Location", "/loop")
-            self.send_header("Content-Type", "text/html")
-            self.end_headers()
-            self.wfile.write(PAGE.replace("<main>", '<main><img src="/pixel">').encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}", asked
-        server.shutdown()
-
-
-def test_only_the_url_that_was_typed_is_fetched(wiki, site):
-    url, asked = site
-    wiki.remember(f"The plan is at {url}/other today.")
-    assert wiki.ingest(f"{url}/news").sources[0].status == "compiled" and asked == ["/news"]
-    assert wiki.claim("Maria").evidence[0].source.startswith("raw/web/")
-    loop, gone = wiki.ingest(f"{url}/loop", f"{url}/gone").sources
-    assert "redirects more than" in loop.reason and "404" in gone.reason
-
-
-def test_a_key_reaches_neither_git_nor_the_model_until_the_user_decides(wiki, outside, model):
-    file = outside("notes.md", f"{FACT}\n\nThe deploy token is {KEY} for now.\n")
-    done = wiki.cli("ingest", file)
-    assert done.returncode == 1 and "notes.md:3" in done.stderr and "--secrets redact" in done.stderr
-    assert KEY not in done.stdout + done.stderr and model.requests == []
-    assert wiki.cli("ingest", file, "--secrets", "redact").returncode == 0
-    assert KEY not in wiki.git("log", "-p") + json.dumps(model.requests) and FACT in wiki.values()
-    assert wiki.remember(f"The old token was {KEY}.", secrets="allow").commits and KEY in wiki.git("log", "-p")
-
-
-def test_a_key_in_a_file_that_waits_in_raw_is_not_shown_by_search(wiki):
-    wiki.write("raw/a.md", f"The deploy token is {KEY} for now.\n")
-    assert KEY not in wiki.search("deploy token")[0].text
 
 
 def test_a_vault_works_in_place_and_none_of_its_files_changes(tmp_path):

@@ -210,3 +210,16 @@ def test_why_shows_quotes_confidence_what_was_replaced_and_the_commit(wiki, atla
     assert why.claim.confidence == pytest.approx(why.confidence.support * why.confidence.freshness, abs=0.01)
     assert [claim.value for claim in why.replaced] == ["Maria Chen"] and why.commit.summary == "Ingest raw/june.md"
     assert "Maria Chen" in wiki.cli("why", why.claim.id).stdout
+
+
+def test_a_change_that_is_announced_waits_for_its_day(wiki, atlas, clock):
+    wiki.note("december", "2026-12-01", "From 1 March 2027, Atlas is led by Kim Lee.")
+    assert "Priya Nair" in wiki.values() and wiki.values("upcoming") == ["Kim Lee"]
+    assert "Kim Lee" in wiki.read(atlas).partition("## Coming")[2].partition("## History")[0]
+    now, _, coming = wiki.ask("Who leads Atlas?").answer.partition("\n")
+    assert "Priya Nair" in now and "Kim Lee" in coming and "2027-03-01" in coming
+    assert "Kim Lee" in wiki.values(as_of="2027-04-01") and "2027-03-01" in wiki.context("Who leads Atlas?").text
+    clock("2027-03-01T08:00:00Z")
+    assert "Kim Lee" in wiki.values() and "Priya Nair" in wiki.values("superseded")
+    wiki.consolidate()
+    assert "## Coming" not in wiki.read(atlas) and "~~**Lead:** Priya Nair~~" in wiki.read(atlas)

@@ -22,6 +22,7 @@ def ask(
     save: bool,
     on_text: Callable[[str], None] | None,
 ) -> Answer:
+    text, history = redacted(text), tuple((redacted(asked), redacted(said)) for asked, said in history)
     with session.fresh() as vault:
         cast, inquiry = session.cast(answering=True), Inquiry(text, (as_of or known or vault.clock())[:10], history)
         answerer = cast.answerer if cast else BuiltinAnswerer(vault.schema)
@@ -35,7 +36,7 @@ def ask(
             return result
         from wikimem._wiki.correcting import save_answer
 
-        return replace(result, saved=save_answer(vault, " ".join(redacted(text).split()), result))
+        return replace(result, saved=save_answer(vault, " ".join(text.split()), result))
 
 
 def _notes(session: Session, answerer: Answerer, inquiry: Inquiry, as_of: str, known: str) -> list[Note]:

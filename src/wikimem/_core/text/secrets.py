@@ -157,6 +157,8 @@ def _assigned(text: str) -> Iterator[Span]:
         value = match[group] if match["quoted"] else re.sub(r"&\w+=.*", "", match[group]).rstrip(".,;:)]}*_?")
         if not sign and not re.search(r"--[\w-]{0,30}$", text[max(0, match.start() - 32) : match.start()]):
             continue
+        if sign == ">" and not text.startswith("</", match.end()):  # a placeholder, and no element
+            continue
         is_variable = sign == "=" and (match["password"] or "").isupper() and not _CODE.match(value)
         is_literal = is_variable or (bool(match["quoted"]) and match["quote"] != "`")
         if _is_secret(value, is_password=bool(match["password"]), is_literal=is_literal):

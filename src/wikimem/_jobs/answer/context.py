@@ -1,11 +1,12 @@
 """What an agent should know at the start of a conversation, within a budget."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, zip_longest
 
 from wikimem._core.errors import UsageError
-from wikimem._core.results import Citation, Claim, Context
+from wikimem._core.results import Citation, Context
 from wikimem._core.text.words import content
+from wikimem._core.values import LIVE
 from wikimem._jobs.answer.evidence import doubting, gather
 from wikimem._models import estimate_tokens
 from wikimem._search.corpus import Corpus
@@ -88,9 +89,10 @@ def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
 
 
 def _claims(vault: Vault, paths: list[str]) -> Iterator[Note]:
-    """Page by page: attributes first, and the newest of each kind first."""
+    """Page by page: attributes first, and the newest of each kind first, but for what is yet to come."""
     for path in paths:
-        claims: Iterable[Claim] = sorted(clocks.claims(vault, [path]), key=lambda c: c.valid_from, reverse=True)
+        held = (c for c in clocks.claims(vault, [path], everything=True) if c.status in (*LIVE, "upcoming"))
+        claims = sorted(held, key=lambda c: (c.status != "upcoming", c.valid_from), reverse=True)
         for c in sorted(claims, key=lambda c: c.attribute is None):
             cited, doubts = tuple(reversed(c.evidence)), doubting(dict(zip(c.doubted_by, c.doubts, strict=True)))
             yield Note(
