@@ -115,7 +115,7 @@ def beliefs(wiki):
     return sorted((c.page, c.text, c.status, c.valid_from, c.valid_to or "", len(c.evidence)) for c in claims)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WIKIMEM_TEST_SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(7, 7 + int(os.environ.get("WIKIMEM_TEST_SEEDS", 3))))
 def test_after_any_history_an_erased_source_is_as_if_it_had_never_come(template, tmp_path, seed):
     with (
         Team(template, tmp_path / "with", seed).work(secret=True) as wiki,

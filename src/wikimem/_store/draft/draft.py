@@ -29,11 +29,15 @@ class Draft:
         """Records a source, and marks every page that cites it for writing."""
         source = source if source.page else source._replace(page=f"{self.layout.sources}{source.id}.md")
         known = source.id in self.sources.changed or self.vault.sources.known(source.id)
+        has_moved = known and self.sources.get(source.id).path != source.path
         self.sources.put(source)
         page = self.pages.get(source.page).touch() if known else self.pages.new(source.title, "source", source.page)
         page.state["source"] = source.id
         for citing in self.pages.having("cites", source.id):
             citing.touch()
+        for _, e in self.pages.evidence_from(source.id) if has_moved else ():
+            for quoting in self.pages.having("rests", e.claim):
+                quoting.touch()
         return page
 
     def deleted_quotes(self, source: Source) -> set[str]:
