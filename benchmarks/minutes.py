@@ -43,9 +43,15 @@ def main() -> None:
     given = parser(__doc__)
     given.add_argument("--questions", type=Path)
     given.add_argument("--first", type=int, help="only this many documents")
+    given.add_argument("--consolidate", action="store_true", help="add one pass of upkeep")
     args = given.parse_args()
     sources = sorted(args.data.glob("*.md"))[: args.first]
     [wiki] = finished(lambda name: compiled(args, name, files=sources), [args.data.name])
+    done = wiki.root / ".wikimem" / "consolidated"
+    if args.consolidate and not done.exists():
+        if wiki.consolidate().error:
+            raise SystemExit("The pass has to wait for tasks. Answer them with tasks.py, and run this again.")
+        done.touch()
     claims = {claim.id: claim for claim in wiki.claims(all=True)}
     retired = [claim for claim in claims.values() if claim.superseded_by]
     doubted = sum(bool(claim.doubted_by) for claim in claims.values())

@@ -95,7 +95,11 @@ def isolated(tmp_path_factory):
     config = tmp_path_factory.mktemp("git") / "config"
     config.write_text("[user]\nname = Pat Doe\nemail = pat@example.org\n[gc]\nauto = 0\n")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("GIT_", "OPENAI_"))]:
+        for name in [
+            name
+            for name in os.environ
+            if name.startswith(("GIT_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "OPENROUTER_", "CLAUDE_", "CODEX_"))
+        ]:
             patch.delenv(name)
         for name in ("WIKIMEM_DIR", "WIKIMEM_MODEL"):
             patch.delenv(name, raising=False)
@@ -126,7 +130,7 @@ def model(wiki, monkeypatch, tmp_path):
     monkeypatch.setenv("WIKIMEM_EXAMS", str(tmp_path / "exams"))
     stub = StubModel()
     monkeypatch.setenv("OLLAMA_HOST", stub.host)
-    monkeypatch.setattr("wikimem._models.model._BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("wikimem._models.pool._BACKOFF_SECONDS", 0)
     wiki.configure('model = "ollama:stub"')
     wiki.configure('roles = "all"')
     yield stub

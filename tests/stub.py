@@ -33,6 +33,18 @@ def stage_of(schema, text):
     return "edit" if "same_page" in keys else "topics" if text.startswith("Name:") else _STAGES[next(iter(keys))]
 
 
+def spelt_out(prompt):
+    """The schema that a prompt states, if any."""
+    found = re.search("fits this schema: (.*)", prompt)
+    return json.loads(found[1]) if found else None
+
+
+def reply_to(script, prompt, schema):
+    """For a task whose instructions and input come as one text."""
+    text = prompt.rpartition("Input:\n")[2]
+    return script.content(stage_of(schema, text), text)
+
+
 class Script:
     """What the stand-in replies to each stage."""
 
@@ -136,6 +148,7 @@ class StubModel(Script):
     def __init__(self):
         super().__init__()
         self.requests = []  # (stage, body)
+        self.listed = ["stub"]
         self.wrap = "{}"
         self.intercept = lambda stage, text: None  # may return a dict to change the reply, or an HTTP status
         self.prompt_tokens = None
@@ -143,16 +156,23 @@ class StubModel(Script):
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
-                self.send(200, {"models": [{"model": "stub:latest", "size": 1}], "data": [{"id": "stub"}]})
+                self.send(
+                    200, {"models": [{"model": "stub:latest", "size": 1}], "data": [{"id": id} for id in stub.listed]}
+                )
 
             def do_POST(self):
                 stub.headers = self.headers
                 self.send(*stub.reply(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
 
-            def send(self, status, body):
+            def send(self, status, body, headers=None):
                 data = json.dumps(body).encode()
                 self.send_response(status)
-                self.send_header("Content-Length", str(len(data)))
+                for name, value in {
+                    "Content-Type": "application/json",
+                    "Content-Length": len(data),
+                    **(headers or {}),
+                }.items():
+                    self.send_header(name, str(value))
                 self.end_headers()
                 self.wfile.write(data)
 
@@ -169,6 +189,7 @@ class StubModel(Script):
 
     def reply(self, path, body):
         schema = body.get("format") or body.get("response_format", {}).get("json_schema", {}).get("schema")
+        schema = schema or spelt_out(body["messages"][0]["content"])
         text = body["messages"][-1]["content"]
         stage = stage_of(schema, text)
         self.requests.append((stage, body))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from conftest import Bench, git
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
+from stub import Script, reply_to
 
 from wikimem import WikimemError
 from wikimem._models import estimate_tokens
@@ -28,6 +30,7 @@ def converse(wiki, talk, *options):
                 text = result.content[0].text
                 return f"error: {text}" if result.is_error else json.loads(text) if text[0] == "{" else text
 
+            call.client = client
             await talk(call, (await client.list_tools()).tools)
 
     asyncio.run(run())
@@ -81,11 +84,63 @@ def test_an_agent_extracts_and_its_claims_are_grounded_and_reconciled(wiki, atla
     assert "Bo Ek" in wiki.values() and "240,000 euros" in wiki.values()
 
 
+async def with_replies(call, script, tool, **arguments):
+    """Does the tasks that a tool returns, as an agent would, until it gives its result."""
+    result = await call(tool, **arguments)
+    while isinstance(result, str) and result.startswith("Do these tasks"):
+        tasks = re.findall(r"(?s)# Task (\S+)\n(.*?)\n\nSchema: ([^\n]*)", result)
+        replies = {id: reply_to(script, prompt, json.loads(schema)) for id, prompt, schema in tasks}
+        result = await call(tool, **arguments, replies=replies)
+    return result
+
+
+def test_an_agent_that_compiles_over_mcp_gets_the_wiki_that_an_api_gives(wiki, model):
+    wiki.commit()
+    other, script = wiki.clone("other"), Script()
+    for own in (model, script):
+        own.will_judge("Maria", "Priya")
+        own.will_write("Priya Nair leads Atlas.", "Priya")
+        own.answer = "Priya Nair"
+    for own in (wiki, other):
+        own.note("january", "2026-01-12", "Maria Chen leads Atlas. The budget is 9 euros.", defer=True)
+        own.note("june", "2026-06-09", "Priya Nair leads Atlas now.", defer=True)
+    wiki.ingest()
+
+    async def talk(call, _):
+        assert "does not fit" in await call(
+            "compile", replies={re.search(r"# Task (\S+)", await call("compile"))[1]: {}}
+        )
+        assert (await with_replies(call, script, "compile"))["failed"] == []
+        answer = await with_replies(call, script, "ask", question="Who leads Atlas?")
+        assert answer["answer"] == "Priya Nair" and answer["evidence"][0]["source"] == "raw/june.md"
+        bodies = [[own.read(page).split("---\n", 2)[2] for page in own.pages()] for own in (wiki, other)]
+        assert bodies[0] == bodies[1] and "Priya Nair leads Atlas.[^" in bodies[0][0]
+        assert "Call compile" in (await call("remember", text="Atlas uses Redis."))["next"]
+        assert (await with_replies(call, script, "compile", job="consolidate")).startswith("Done")
+        assert (await with_replies(call, script, "compile", text="Atlas uses Kafka."))["done"]
+
+    other.configure('model = "agent"')
+    converse(other, talk)
+    assert other.claim("Redis") and other.claim("Kafka") and other.tasks() == []
+
+
+def test_pages_are_resources_and_the_common_jobs_are_prompts(wiki, atlas):
+    async def talk(call, _):
+        listed = {resource.name: resource for resource in (await call.client.list_resources()).resources}
+        assert "Priya Nair" in (await call.client.read_resource(listed[atlas].uri)).contents[0].text
+        with pytest.raises(Exception, match="no page"):
+            await call.client.read_resource("wikimem://page/wikimem.toml")
+        assert "compile_notes" in [prompt.name for prompt in (await call.client.list_prompts()).prompts]
+        assert "Atlas" in (await call.client.get_prompt("catch_up", {"topic": "Atlas"})).messages[0].content.text
+
+    converse(wiki, talk)
+
+
 def test_a_read_only_server_has_no_tool_that_writes_and_reads_only_pages(wiki, atlas, tmp_path):
     (tmp_path / "private.md").write_text("The safe code is 1234.")
 
     async def talk(call, tools):
-        assert {tool.name for tool in tools} == {"search", "context", "read_page", "why"}
+        assert {tool.name for tool in tools} == {"ask", "search", "context", "read_page", "why"}
         assert (await call("remember", text="Atlas is over.")).startswith("error")
         for name in ("../private.md", str(tmp_path / "private.md"), "wiki/../../private.md", ".git/config"):
             assert "There is no page" in await call("read_page", page=name)

@@ -106,3 +106,10 @@ def test_a_long_page_is_split_and_keeps_every_claim(wiki, model):
 def test_the_front_page_names_the_topics_and_what_changed(wiki, atlas):
     front = wiki.read("wiki/index.md")
     assert "projects/project-atlas.md" in front and "(lead changed)" in front
+
+
+def test_a_footnote_gives_each_quote_its_own_speaker(wiki, model):
+    model.will_read("I favour", "Ann favours Redis, and Bo agrees.", **{"from": [1, 2]})
+    model.skips = ["So do"]
+    wiki.note("chat", "2026-01-01", "Ann: I favour Redis.\n\nBo: So do I.")
+    assert "Ann: “I favour Redis.” Bo: “So do I.”" in wiki.read(wiki.claim("Redis").page) and wiki.errors() == []

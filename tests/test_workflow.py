@@ -56,10 +56,20 @@ def test_the_steps_open_update_spare_and_close_one_pull_request(wiki, tmp_path):
         remote, "show", f"{branch}:wiki/concepts/kiln.md"
     )
     assert night("second") == ["edit"] and "raw/kiln.md" in (temp / "report.md").read_text()
-    git(tmp_path / "second", "commit", "-q", "--allow-empty", "-m", "Mine")
+    Bench.open(tmp_path / "second").note("mine", "2026-01-01", "The oven is red.")
     git(tmp_path / "second", "push", "-q", "origin", f"HEAD:{branch}")
-    assert night("third") == [] and git(remote, "log", "-1", "--format=%s", branch) == "Mine"
+    assert night("third") == [] and git(remote, "log", "-1", "--format=%s", branch) == "Ingest raw/mine.md"
     git(remote, "branch", "-f", branch, f"{branch}~")
     wiki.configure('model = "ollama:none"')
     wiki.commit()
     assert night("fourth") == ["close"] and "waits for a pass with a model" in (temp / "summary").read_text()
+
+
+@pytest.mark.skipif(sys.platform == "win32" or not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    ("origin", "wanted"), [("git+file:///x@v1", "wikimem[all] @ git+file:///x@v1"), ("a/b", "a/b[all]")]
+)
+def test_it_installs_the_readers_of_every_format(origin, wanted):
+    steps = yaml.safe_load((ROOT / WORKFLOW).read_text(encoding="utf-8"))["jobs"]["consolidate"]["steps"]
+    script = 'python() { echo "$4"; }\n' + next(step["run"] for step in steps if step.get("name") == "Install")
+    assert subprocess.check_output(["bash", "-ec", script], env={"FROM": origin}, text=True).strip() == wanted

@@ -2,8 +2,8 @@
 #
 # Allow Actions to create pull requests (Settings > Actions > General), and set these repository variables:
 #   WIKIMEM_INSTALL   where pip gets wikimem: a git URL such as git+https://HOST/OWNER/wikimem@TAG, or a path
-#   WIKIMEM_MODEL     optional, such as openai:NAME. Without it, sources that need an LLM wait.
-#   OPENAI_BASE_URL   for an openai: model, with the secret OPENAI_API_KEY
+#   WIKIMEM_MODEL     optional, such as anthropic:NAME, with its key as a secret. Without it, sources that need an LLM wait.
+#   OPENAI_BASE_URL   for an openai: model that is not OpenAI's
 name: Consolidate
 
 on:
@@ -25,6 +25,9 @@ jobs:
     env:
       WIKIMEM_DIR: "."
       BRANCH: wikimem/consolidate
+      # It tells this workflow's commits from those that wikimem makes for a person.
+      GIT_COMMITTER_NAME: wikimem nightly
+      GIT_COMMITTER_EMAIL: nightly@wikimem.invalid
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -40,13 +43,19 @@ jobs:
             echo "::error::Set the repository variable WIKIMEM_INSTALL to wikimem's git URL."
             exit 1
           fi
-          python -m pip install "$FROM"
+          case "$FROM" in
+            *://*) python -m pip install "wikimem[all] @ $FROM" ;;
+            *) python -m pip install "${FROM}[all]" ;;
+          esac
 
       - name: Consolidate
         env:
           WIKIMEM_MODEL: ${{ vars.WIKIMEM_MODEL }}
           OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
         run: |
           options=(--report "$RUNNER_TEMP/report.md")
           if [ -z "$WIKIMEM_MODEL" ]; then options+=(--no-model); fi
@@ -66,7 +75,7 @@ jobs:
             --jq 'map(select(.isCrossRepository | not))[0].number // empty')
           if [ -n "$number" ]; then
             git fetch --quiet --depth=1 origin "$BRANCH"
-            if [ "$(git log -1 --format=%an FETCH_HEAD)" != wikimem ]; then
+            if [ "$(git log -1 --format=%cn FETCH_HEAD)" != "$GIT_COMMITTER_NAME" ]; then
               echo "::notice::Pull request $number has a person's commits, so it is left as it is."
               exit 0
             fi

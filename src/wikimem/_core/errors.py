@@ -37,6 +37,10 @@ class TooLong(BadReply):
     """A prompt or a reply did not fit, so the caller should ask about less."""
 
 
+class NoReply(BadReply):
+    """A filter stopped the reply, or it was empty. That says nothing of the model's skill, or of the wiki."""
+
+
 class BudgetSpent(WikimemError):
     """The next model call could pass the token budget."""
 
@@ -55,6 +59,10 @@ class GitError(WikimemError):
 
 class StalePlan(WikimemError):
     """A file changed between planning and committing."""
+
+
+def install_hint(extra: str) -> str:
+    return f'Install it: pip install ".[{extra}]" in wikimem\'s checkout, or the extra [all].'
 
 
 def explained(error: Exception) -> str:

@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from wikimem._core.text.words import capitalised
@@ -58,6 +59,7 @@ class Quote(NamedTuple):
     start_line: int
     end_line: int
     text: str
+    speaker: str = ""
 
 
 class Verdict(NamedTuple):
@@ -117,9 +119,11 @@ class Evidence(NamedTuple):
         return Quote(self.start_line, self.end_line, self.quote), *self.more_quotes
 
     @property
-    def quotes_in_order(self) -> list[str]:
-        more = [quote.text for quote in self.more_quotes]
-        return [*more[: self.quotes_before], self.quote, *more[self.quotes_before :]]
+    def quotes_by_speaker(self) -> list[tuple[str, str]]:
+        """Each stretch of one speaker's quotes, in the order of the source."""
+        main = Quote(self.start_line, self.end_line, self.quote, self.speaker)
+        quotes = [*self.more_quotes[: self.quotes_before], main, *self.more_quotes[self.quotes_before :]]
+        return [(who, " … ".join(q.text for q in own)) for who, own in groupby(quotes, lambda quote: quote.speaker)]
 
     @property
     def has_settled_attribute(self) -> bool:

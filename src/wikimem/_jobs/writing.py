@@ -111,7 +111,7 @@ class Writing:
             except BadReply:
                 self.articles[path] = Article()
 
-        cast.model.each(write, assignments)
+        cast.models["write"].each(write, assignments)
 
     def apply(self, draft: Draft) -> Sequence[PageDraft]:
         """Returns the pages that it changes."""

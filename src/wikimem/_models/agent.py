@@ -1,7 +1,9 @@
 """The `agent` back end. A request becomes a task on disk, and the run stops until someone has replied to it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,18 @@ from wikimem._models.cache import write_json
 from wikimem._models.request import Reply, Request, estimate_tokens
 from wikimem._models.shapes import departure, json_in
 
+_wanted: ContextVar[set[str] | None] = ContextVar("wanted", default=None)
+
+
+@contextmanager
+def noting_tasks() -> Iterator[set[str]]:
+    """Collects the ids of the tasks that the work inside waits for. Other runs may have left more of them open."""
+    token = _wanted.set(ids := set[str]())
+    try:
+        yield ids
+    finally:
+        _wanted.reset(token)
+
 
 class Agent:
     def __init__(self, cache: Path) -> None:
@@ -22,7 +36,7 @@ class Agent:
         return "agent"
 
     def complete(self, request: Request) -> Reply:
-        prompt = _prompt(request)
+        prompt = request.as_text()
         task = Task(f"{request.stage}-{digest(prompt)}", request.stage, prompt, request.schema or {}, request.problem)
         file = self._reply_file(task.id)
         if file.exists() and not request.problem:
@@ -31,6 +45,8 @@ class Agent:
         file.unlink(missing_ok=True)
         if request.problem or not self._task_file(task.id).exists():
             write_json(self._task_file(task.id), asdict(task))
+        if (wanted := _wanted.get()) is not None:
+            wanted.add(task.id)
         raise TasksOpen
 
     def open_tasks(self) -> list[Task]:
@@ -67,9 +83,3 @@ def checked_reply(tasks: Mapping[str, Task], id: str, reply: Any) -> Any:
     if problem:
         raise UsageError(f"The reply to {id} does not fit its schema: {problem}.", hint="Correct it and send it again.")
     return reply
-
-
-def _prompt(request: Request) -> str:
-    *examples, last = request.turns
-    shown = (f"Example {'reply' if i % 2 else 'input'}:\n{turn}" for i, turn in enumerate(examples))
-    return "\n\n".join([request.system, *shown, f"Input:\n{last}"])

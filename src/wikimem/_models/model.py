@@ -1,69 +1,57 @@
-"""A back end with a reply cache, bounded retries, a token budget and a count of what it cost."""
+"""A model's back ends, with a reply cache, second tries at an unusable reply, and room for a model that reasons."""
 
 import hashlib
 import json
 import math
 import re
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from dataclasses import asdict, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from wikimem._core.config import Config
-from wikimem._core.errors import BadReply, BudgetSpent, TasksOpen, TooLong
+from wikimem._core.errors import BadReply, NoReply, TasksOpen, TooLong
+from wikimem._core.specs import AGENT
+from wikimem._core.values import digest
+from wikimem._models.backends import connect, context_of, servers_of
 from wikimem._models.cache import write_json
-from wikimem._models.request import Backend, Reply, Request, Transient, Usage
+from wikimem._models.meter import Meter
+from wikimem._models.pool import Pool
+from wikimem._models.quirks import Quirks
+from wikimem._models.request import Reply, Request
 from wikimem._models.shapes import json_in
 
 T = TypeVar("T")
 U = TypeVar("U")
-AGENT = "agent"
-_AGENT_CONTEXT = 48_000
-_THOUGHT = re.compile(r"(?s)\A.*</think(?:ing)?>")
-_BACKOFF_SECONDS = 0.5
-_account: ContextVar[Usage | None] = ContextVar("account", default=None)
-
-
-@contextmanager
-def charged_to(usage: Usage | None) -> Iterator[None]:
-    """Counts the calls made inside, in threads of `Model.each` too, in `usage` as well as in the model's own."""
-    token = _account.set(usage)
-    try:
-        yield
-    finally:
-        _account.reset(token)
+_THOUGHT = re.compile(r"(?s)\A.*</think(?:ing)?>|\A\s*<think(?:ing)?>.*")
+_THINKING_TOKENS = 8000
 
 
 class Model:
     """Nothing is contacted until the first reply that is not cached."""
 
-    def __init__(self, spec: str, config: Config, cache: Path) -> None:
-        self.spec, self.config, self.usage = spec, config, Usage()
-        self.context = max(config.context_tokens, _AGENT_CONTEXT) if spec == AGENT else config.context_tokens
-        self.budget: int | None = None
-        self._cache, self._reserved = cache, 0
-        self._turn, self._slots = threading.Condition(), threading.Semaphore(config.parallel)
+    def __init__(self, spec: str, config: Config, cache: Path, meter: Meter | None = None) -> None:
+        self.spec, self.config, self.meter = spec, config, meter or Meter()
+        self.context, self._servers = context_of(spec, config), servers_of(spec, config)
+        self.slots = config.parallel * len(self._servers)
+        self._quirks = Quirks(cache / "quirks" / f"{digest(spec, *(server.url for server in self._servers))}.json")
+        self._cache, self._connecting = cache, threading.Lock()
+        self._pool: Pool | None = None
 
-    @cached_property
-    def backend(self) -> Backend:
-        kind, _, name = self.spec.partition(":")
-        if kind == AGENT:
-            from wikimem._models.agent import Agent
+    def beside(self, spec: str) -> "Model":
+        """Another model that spends from the same budget."""
+        return Model(spec, self.config, self._cache, self.meter)
 
-            return Agent(self._cache)
-        if kind == "ollama":
-            from wikimem._models.ollama import Ollama
-
-            return Ollama(name, self.config)
-        from wikimem._models.openai import OpenAI
-
-        return OpenAI(name, self.config)
+    @property
+    def backend(self) -> Pool:
+        with self._connecting:
+            if self._pool is None:
+                backends = [connect(self.spec, s, self.config, self._cache, self._quirks) for s in self._servers]
+                self._pool = Pool(backends, self.config.parallel, self.config.retries)
+            return self._pool
 
     def is_cached(self, request: Request) -> bool:
         return self._file(request).exists()
@@ -92,7 +80,7 @@ class Model:
                 failed.set()
                 raise
 
-        pool = ThreadPoolExecutor(self.config.parallel)
+        pool = ThreadPoolExecutor(self.slots)
         try:
             futures = [pool.submit(copy_context().run, attempt, item) for item in todo]
             results = [result for future in futures for result in future.result()]
@@ -121,14 +109,16 @@ class Model:
             pass
         # An agent is told of the problem by a second request, which opens its task again.
         for _ in range(max(self.config.retries, self.spec == AGENT) + 1):
-            reply = self._call(request)
+            reply = self._with_room(request)
             if reply.cut and not request.wants_odds:
                 # Remembered only where the caller can split the request, so that a resumed run does not pay again.
                 if request.can_be_split:
                     write_json(file, None)
                 raise cut
-            text = str(_odds_of_yes(reply)) if request.wants_odds else _THOUGHT.sub("", reply.text)
+            text = str(_odds_of_yes(reply)) if request.wants_odds else reply.text
             try:
+                if not reply.text.strip():
+                    raise ValueError("it was empty")
                 result = read(text)
             except (ValueError, TypeError, KeyError) as error:
                 problem = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error)
@@ -137,50 +127,36 @@ class Model:
             write_json(file, text)
             return result
         hint = "Run it again, or try a larger model."
-        raise BadReply(f"{self.spec} gave no usable reply: {request.problem}.", hint=hint)
+        kind = BadReply if reply.text.strip() else NoReply
+        raise kind(f"{self.spec} gave no usable reply: {request.problem}.", hint=hint)
+
+    def _with_room(self, request: Request) -> Reply:
+        """A model may spend the whole limit on reasoning, even when it is told not to reason."""
+        if "thinks" not in self._quirks:
+            reply = self._call(request)
+            if not (reply.cut and (reply.thought or not reply.text.strip())):
+                return reply
+            self._quirks.add("thinks")
+        most = min(request.max_tokens + _THINKING_TOKENS, self.context - request.tokens)
+        reply = self._call(replace(request, max_tokens=most))
+        if reply.cut and not reply.text.strip() and not request.can_be_split:
+            hint = "Raise context_tokens in wikimem.toml, or use a model that reasons less."
+            raise NoReply(f"{self.spec} spent {most:,} tokens on reasoning, and gave no reply.", hint=hint)
+        return reply
 
     def _call(self, request: Request) -> Reply:
-        most = request.tokens + request.max_tokens
-        self._reserve(most)
-        try:
-            with self._slots:
-                reply = self._with_retries(request)
-            with self._turn:
-                for tally in filter(None, (self.usage, _account.get())):
-                    tally.calls += 1
-                    tally.tokens_in += reply.tokens_in
-                    tally.tokens_out += reply.tokens_out
-            return reply
-        finally:
-            with self._turn:
-                self._reserved -= most
-                self._turn.notify_all()
-
-    def _reserve(self, most: int) -> None:
-        """Sets aside the most that a call can cost, so that parallel calls cannot pass the budget together."""
-        with self._turn:
-            while (
-                self.budget is not None
-                and self.usage.tokens_in + self.usage.tokens_out + self._reserved + most > self.budget
-            ):
-                if not self._reserved:
-                    message = f"Stopped at the budget of {self.budget:,} tokens: the next call could take {most:,}."
-                    raise BudgetSpent(message, hint="Run `wikimem ingest` again to go on from here.")
-                self._turn.wait()
-            self._reserved += most
-
-    def _with_retries(self, request: Request) -> Reply:
-        for attempt in range(self.config.retries):
-            try:
-                return self.backend.complete(request)
-            except Transient:
-                time.sleep(_BACKOFF_SECONDS * 2**attempt)
-        return self.backend.complete(request)
+        with self.meter.reserving(request.tokens + request.max_tokens):
+            reply = self.backend.complete(request)
+            self.meter.count(reply)
+        text = _THOUGHT.sub("", reply.text)
+        return replace(reply, text=text, thought=reply.thought or text != reply.text)
 
 
 def _odds_of_yes(reply: Reply) -> float:
+    """After reasoning, the first token is not the answer's, so only the answer itself counts."""
     odds = {"yes": 0.0, "no": 0.0}
-    for token, logprob in reply.odds or ((reply.text, 0.0),):
+    stated = [(word, 0.0) for word in re.findall(r"\w+", reply.text)[:1]]
+    for token, logprob in reply.odds if reply.odds and not reply.thought else stated:
         word = re.sub(r"\W", "", token).lower()
         if word in odds:
             odds[word] += math.exp(logprob)

@@ -14,11 +14,11 @@ from wikimem._models.request import TOP_TOKENS, Reply, Request, Transient
 _PROBE_SECONDS = 2.0
 
 
-def _host() -> str:
+def _usual_host() -> str:
     return os.environ.get("OLLAMA_HOST") or "127.0.0.1:11434"
 
 
-def _client(timeout: float) -> Any:
+def _client(host: str, timeout: float) -> Any:
     try:
         import ollama  # reads OLLAMA_HOST on import
 
@@ -29,30 +29,30 @@ def _client(timeout: float) -> Any:
                     kwargs["json"] |= {"truncate": False, "shift": False}
                 return super()._request(cls, *args, **kwargs)
 
-        return Client(host=_host(), timeout=httpx.Timeout(timeout, connect=min(timeout, 10)))
+        return Client(host=host, timeout=httpx.Timeout(timeout, connect=min(timeout, 10)))
     except (ValueError, httpx.InvalidURL):
         raise ModelUnavailable(
-            f"OLLAMA_HOST is not an address: {_host()!r}.", hint="Set it like 127.0.0.1:11434."
+            f"OLLAMA_HOST is not an address: {host!r}.", hint="Set it like 127.0.0.1:11434."
         ) from None
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(host: str, name: str) -> Iterator[None]:
     from ollama import ResponseError
 
     try:
         yield
     except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout):
         raise ModelUnavailable(
-            f"Ollama does not answer at {_host()}.", hint="Start it with `ollama serve`, or set OLLAMA_HOST."
+            f"Ollama does not answer at {host}.", hint="Start it with `ollama serve`, or set OLLAMA_HOST."
         ) from None
     except httpx.TimeoutException:
         raise Transient(
-            f"Ollama at {_host()} timed out.", hint="Raise timeout_seconds in wikimem.toml, or use a smaller model."
+            f"Ollama at {host} timed out.", hint="Raise timeout_seconds in wikimem.toml, or use a smaller model."
         ) from None
     except (httpx.HTTPError, ValueError, TypeError) as error:
         raise Transient(
-            f"Ollama at {_host()} broke off or made no sense: {str(error)[:200]}", hint="Check the server's log."
+            f"Ollama at {host} broke off or made no sense: {str(error)[:200]}", hint="Check the server's log."
         ) from None
     except ResponseError as error:
         if error.status_code == 404:
@@ -71,8 +71,8 @@ def _explained(name: str) -> Iterator[None]:
 def installed_chat_model() -> str | None:
     """The largest installed chat model that a laptop can run, if Ollama answers."""
     try:
-        client = _client(_PROBE_SECONDS)
-        with _explained(""):
+        client = _client(_usual_host(), _PROBE_SECONDS)
+        with _explained(_usual_host(), ""):
             models = client.list().models
     except ModelUnavailable:
         return None
@@ -86,15 +86,16 @@ def installed_chat_model() -> str | None:
 
 
 class Ollama:
-    def __init__(self, name: str, config: Config) -> None:
-        self._name, self._context, self._client = name, config.context_tokens, _client(config.timeout_seconds)
+    def __init__(self, name: str, host: str, config: Config) -> None:
+        self._name, self._host, self._context = name, host or _usual_host(), config.context_tokens
+        self._client = _client(self._host, config.timeout_seconds)
 
     def check(self) -> str:
-        client = _client(_PROBE_SECONDS * 5)
-        with _explained(self._name):
+        client = _client(self._host, _PROBE_SECONDS * 5)
+        with _explained(self._host, self._name):
             installed = client.list().models
         for model in (model for model in installed if model.model in (self._name, f"{self._name}:latest")):
-            return str(model.digest or _host())
+            return str(model.digest or self._host)
         raise ModelUnavailable(f"Ollama has no model {self._name!r}.", hint=f"Run `ollama pull {self._name}`.")
 
     def complete(self, request: Request) -> Reply:
@@ -105,10 +106,9 @@ class Ollama:
             "num_predict": request.max_tokens,
         }
         odds = {"logprobs": True, "top_logprobs": TOP_TOKENS} if request.wants_odds else {}
-        with _explained(self._name):
-            reply = self._client.chat(
-                self._name, request.messages, format=request.schema, options=options, think=False, **odds
-            )
+        messages = (request.spelt_out() if request.problem else request).messages  # some models ignore `format`
+        with _explained(self._host, self._name):
+            reply = self._client.chat(self._name, messages, format=request.schema, options=options, think=False, **odds)
         if reply.done is False:
             # Ollama ends a reply that repeats itself like this.
             if reply.message.content:
@@ -121,4 +121,5 @@ class Ollama:
             reply.eval_count or 0,
             reply.done_reason == "length",
             tuple((candidate.token, candidate.logprob) for candidate in first),
+            bool(reply.message.thinking),
         )

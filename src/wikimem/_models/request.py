@@ -1,6 +1,7 @@
 """What passes between wikimem and a back end."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from wikimem._core.errors import ModelUnavailable
@@ -30,6 +31,20 @@ class Request:
         turns = [{"role": "assistant" if i % 2 else "user", "content": turn} for i, turn in enumerate(self.turns)]
         return [{"role": "system", "content": self.system}, *turns]
 
+    def as_text(self) -> str:
+        """For a model that takes one prompt, and no turns."""
+        *examples, last = self.turns
+        shown = (f"Example {'reply' if i % 2 else 'input'}:\n{turn}" for i, turn in enumerate(examples))
+        return "\n\n".join([self.system, *shown, f"Input:\n{last}"])
+
+    def spelt_out(self) -> "Request":
+        """With the schema in the prompt, for a server that does not enforce it."""
+        if not self.schema:
+            return self
+        problem = f"\nAn earlier reply could not be used: {self.problem}." if self.problem else ""
+        schema = json.dumps(self.schema, separators=(",", ":"))
+        return replace(self, system=f"{self.system}\n\nReply with only JSON that fits this schema: {schema}{problem}")
+
     @property
     def tokens(self) -> int:
         return sum(estimate_tokens(text) for text in (self.system, *self.turns))
@@ -42,6 +57,7 @@ class Reply:
     tokens_out: int
     cut: bool = False
     odds: tuple[tuple[str, float], ...] = ()  # candidates for the first token, with their log-probabilities
+    thought: bool = False  # some of its tokens went into reasoning
 
 
 @dataclass(slots=True)
@@ -55,7 +71,11 @@ TOP_TOKENS = 10
 
 
 class Transient(ModelUnavailable):
-    """A failure that a retry may get past."""
+    """A failure that a retry may get past. `wait` is the seconds that the server asked for."""
+
+    def __init__(self, message: str, *, hint: str = "", wait: float = 0) -> None:
+        super().__init__(message, hint=hint)
+        self.wait = wait
 
 
 class Backend(Protocol):

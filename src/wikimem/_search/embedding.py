@@ -1,6 +1,7 @@
 """Turning text into vectors."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -20,7 +21,17 @@ if TYPE_CHECKING:
 _DEFAULT_FILE = "onnx/model_quantized.onnx"
 _TOKENIZER_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 # fastembed adds no prefixes, and these families need them: (query, passage).
-_PREFIXES = {"e5": ("query: ", "passage: "), "nomic": ("search_query: ", "search_document: ")}
+_FOR_SEARCH = ("Represent this sentence for searching relevant passages: ", "")
+_INSTRUCTED = ("Instruct: Given a question, retrieve passages that answer it\nQuery:", "")
+_PREFIXES = {
+    "e5": ("query: ", "passage: "),
+    "nomic": ("search_query: ", "search_document: "),
+    "embeddinggemma": ("task: search result | query: ", "title: none | text: "),
+    "qwen3": _INSTRUCTED,
+    "papr": _INSTRUCTED,
+    "arctic.*v2.0": ("query: ", ""),
+    "arctic|mxbai|bge-(?:small|base|large)-en": _FOR_SEARCH,
+}
 _BATCH = 8
 
 
@@ -119,27 +130,29 @@ class Embedder:
     def __init__(self, name: str, root: Path) -> None:
         folder = root / Path(name).expanduser()
         self._name = str(folder) if folder.is_dir() else name
-        self._prefixes = next(
-            (pair for family, pair in _PREFIXES.items() if family in Path(name).name.lower().split("-")), ("", "")
-        )
+        families = (pair for family, pair in _PREFIXES.items() if re.search(rf"(?i)\b(?:{family})\b", Path(name).name))
+        self._prefixes = next(families, ("", ""))
         self._failure: ModelUnavailable | None = None
 
     @property
     def identity(self) -> str:
         """Differs between any two models, and when the files of a local one change."""
         files = sorted(Path(self._name).rglob("*.onnx")) if Path(self._name).is_absolute() else []
-        return digest(self._name, *(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files))
+        return digest(
+            self._name + self._prefixes[1], *(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
+        )
 
     def query(self, text: str) -> "Vectors":
         if self._name == DEFAULT_EMBEDDING:
             return _unit_length(self._loaded(_query_encoder)(text))[0]  # type: ignore[no-any-return]
-        return self._embed([self._prefixes[0] + text])[0]  # type: ignore[no-any-return]
+        return _unit_length(list(self._model().query_embed([self._prefixes[0] + text])))[0]  # type: ignore[no-any-return]
 
     def passages(self, texts: Sequence[str]) -> "Vectors":
-        return self._embed([self._prefixes[1] + text for text in texts])
+        prefixed = [self._prefixes[1] + text for text in texts]
+        return _unit_length(list(self._model().passage_embed(prefixed, batch_size=_BATCH)))
 
-    def _embed(self, texts: list[str]) -> "Vectors":
-        return _unit_length(list(self._loaded(lambda: _load(self._name)).embed(texts, batch_size=_BATCH)))
+    def _model(self) -> Any:
+        return self._loaded(lambda: _load(self._name))
 
     def _loaded(self, load: Callable[[], Any]) -> Any:
         if not self._failure:

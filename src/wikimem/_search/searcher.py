@@ -24,6 +24,7 @@ class Searcher:
     def __init__(self, vaults: list[Vault], progress: Report) -> None:
         self.weights = Weights()
         self._vault, self._shelves, self._progress = vaults[0], [Shelf(vault) for vault in vaults], progress
+        self.vaults = list(vaults)
         self._embedders: dict[str, Embedder] = {}
         self._warned: set[str] = set()
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from wikimem._core.errors import GitError
+from wikimem._core.errors import GitError, install_hint
 from wikimem._store import files
 from wikimem._store.git import Git
 from wikimem._store.versions import History, Version
@@ -31,7 +31,7 @@ class Rewrite:
 def check_rewritable(git: Git) -> None:
     """Each of these would keep the erased text, or lose something else."""
     if not find_spec("git_filter_repo"):
-        hint = 'Install it: pip install ".[erase]" in wikimem\'s checkout, or the extra [all].'
+        hint = install_hint("erase")
         raise GitError("Erasing needs git-filter-repo.", hint=hint)
     for holds, problem, hint in (
         (git.ask("rev-parse", "--is-shallow-repository") == "true", "is shallow", "Run `git fetch --unshallow`."),

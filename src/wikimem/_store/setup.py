@@ -7,8 +7,9 @@ from wikimem._core import config as _config
 from wikimem._core import schema as _schema
 from wikimem._core.errors import UsageError
 from wikimem._core.layout import Layout
+from wikimem._core.specs import is_own_command
 from wikimem._core.values import ChangeSet
-from wikimem._store import files
+from wikimem._store import commands, files
 from wikimem._store.git import Git, find_git_dir
 from wikimem._store.pages.journals import write_index
 from wikimem._store.settings import find_layout
@@ -69,5 +70,7 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
     writer = Writer(git, layout)
     with writer.locked():
         git.install_merge_driver()
+        if set_model and is_own_command(model):
+            commands.allow(git, model)
         if writes or untracked:
             writer.commit(ChangeSet("init", "Start a wiki", writes, {}, include=untracked), now)

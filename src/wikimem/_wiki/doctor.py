@@ -6,10 +6,10 @@ from dataclasses import replace
 from wikimem._core.config import ROLES
 from wikimem._core.errors import WikimemError
 from wikimem._core.results import Check
-from wikimem._models import Model
 from wikimem._search.searcher import Searcher
 from wikimem._stages.cast import Cast
 from wikimem._store.vault import Vault
+from wikimem._wiki import connecting
 
 # What a model does with each role, and what happens without it.
 _ROLES = {
@@ -40,9 +40,11 @@ def doctor(vault: Vault, cast: Cast | None, answerer: Cast | None, searcher: Sea
         vault.writer.check_paths([vault.layout.pages + "page.md", vault.layout.raw + "source.md"])
         return vault.git.run("version").strip()
 
-    def reachable(model: Model) -> str:
-        model.backend.check()
-        return f"{model.spec} is there"
+    def reachable(cast: Cast) -> str:
+        models = dict.fromkeys(cast.models.values())
+        for model in models:
+            model.backend.check()
+        return ", ".join(f"{model.spec} is there" for model in models)
 
     def embedding() -> str:
         name = vault.config.embedding_model
@@ -67,16 +69,17 @@ def doctor(vault: Vault, cast: Cast | None, answerer: Cast | None, searcher: Sea
         )
         yield Check("exam", "ok", "no model to examine")
     else:
-        yield (check := _check("model", lambda: reachable(cast.model)))
+        yield (check := _check("model", lambda: reachable(cast)))
         if check.state == "ok":
-            yield from _exams(cast, ROLES)
+            yield from _exams(cast, ROLES if answerer and answerer.model.spec == cast.model.spec else ROLES[:-1])
     if answerer and (cast is None or answerer.model.spec != cast.model.spec):
-        yield (check := _check("answer model", lambda: reachable(answerer.model)))
+        yield (check := _check("answer model", lambda: reachable(answerer)))
         yield from (
             replace(role, name="answer model's role")
             for role in _exams(answerer, ("answer",) if check.state == "ok" else ())
             if role.name != "exam"
         )
+    yield from connecting.checks(vault)
     yield _check("embedding", embedding, "warning")
     yield _check(
         "index",
@@ -98,11 +101,11 @@ def _exams(cast: Cast, roles: Sequence[str]) -> list[Check]:
 
 def _role(cast: Cast, role: str) -> Check:
     granted, withheld = _ROLES[role]
-    if role == "write" and not cast.exams.passed("check"):
+    if role == "write" and not cast.has("check"):
         return Check(role, "warning", f"{withheld}, since it may not check")
-    if (result := cast.exams.result(role)).passed:
+    if (result := cast.exams[role].result(role)).passed:
         return Check(role, "ok", f"{granted} ({result.detail})")
     lesser, allowed = _LESSER.get(role, ("", ""))
-    if lesser and (second := cast.exams.result(lesser)).passed:
+    if lesser and (second := cast.exams[role].result(lesser)).passed:
         return Check(role, "warning", f"{allowed} ({result.detail}; {second.detail})")
     return Check(role, "warning", f"{withheld} ({result.detail})")

@@ -53,7 +53,7 @@ def ingest_named(
         elif not named:
             found = [*unsettled(vault, everything=options.recompile), *unlisted(vault)]
         if cast := session.cast():
-            cast.model.budget = max_tokens
+            cast.model.meter.budget = max_tokens
         report = ingest(session.ingestion(options, cast), found, how)
         if report.commits:
             vault.refresh()

@@ -10,10 +10,11 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from wikimem._core.config import FILE, FORMAT, check_model
+from wikimem._core.config import FILE, FORMAT
 from wikimem._core.errors import GitError, NotFound, StalePlan, UsageError
 from wikimem._core.layout import check_scope
 from wikimem._core.results import Progress
+from wikimem._core.specs import checked_spec, is_own_command
 from wikimem._core.text.dates import moment, parse_when
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ class Session:
         self.vaults.append(Vault(root, clock, English(), "", agent_name(agent or "")))
         self.vault, self.progress = self.vaults[0], progress or (lambda _: None)
         self.vault.before_commit = partial(_migrate_before, self.vault)
-        self._model = check_model(given) if (given := model or os.environ.get("WIKIMEM_MODEL")) else ""
+        self._model = checked_spec(given) if (given := model or os.environ.get("WIKIMEM_MODEL")) else ""
         self._turn, self._checked = threading.RLock(), ""
         self.read_only = False
 
@@ -80,12 +81,26 @@ class Session:
             return None
         from wikimem._models import Model
         from wikimem._stages.cast import Cast
+        from wikimem._store.commands import check_allowed
         from wikimem._store.settings import read_prompts
 
-        def announce(exam: str) -> None:
-            self.progress(Progress("examining", 0, 1, f"{spec} for the role {exam}, once for all wikis"))
+        def announce(model: str, exam: str) -> None:
+            self.progress(Progress("examining", 0, 1, f"{model} for the role {exam}, once for all wikis"))
 
-        return Cast(Model(spec, config, vault.cache), vault.schema, read_prompts(vault.root), announce)
+        others = {} if self._model else {role: own for role, own in config.role_models.items() if role != "answer"}
+        for own in filter(is_own_command, () if self._model else (spec, *others.values())):
+            check_allowed(vault.git, own)
+        return Cast(Model(spec, config, vault.cache), others, vault.schema, read_prompts(vault.root), announce)
+
+    @contextmanager
+    def using(self, model: str) -> Iterator[None]:
+        """Has this model take every role, as --model does."""
+        with self._turn:
+            usual, self._model = self._model, model
+            try:
+                yield
+            finally:
+                self._model = usual
 
     def ingestion(self, options: "Options", cast: "Cast | None") -> "Ingestion":
         from wikimem._jobs.ingest.run import Ingestion

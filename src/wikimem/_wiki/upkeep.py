@@ -71,7 +71,7 @@ def _one_pass(session: Session, no_model: bool, dry_run: bool) -> Consolidation:
     )
     report.audit = audit(vault, session.searcher, sweeps[0].protected, [*sweeps[0].questions, *vault.usage.questions()])
     if cast:
-        usage = cast.model.usage
+        usage = cast.model.meter.usage
         report.model_calls, report.tokens_in, report.tokens_out = usage.calls, usage.tokens_in, usage.tokens_out
     if not change.pages:
         report.changed = []
@@ -86,9 +86,9 @@ def _edit(run: ModelIngestion, rehearse: Callable[[], Draft], findings: Findings
     try:
         cast.model.backend.check()
         editor, writer = cast.editor, cast.writer
-        cast.model.budget = cast.model.usage.tokens_in + cast.model.usage.tokens_out + budget
+        cast.model.meter.budget = cast.model.meter.spent + budget
         if editor:
-            inspect(rehearse(), cast.model, editor, run.finder, budget // 2, findings, run.progress)
+            inspect(rehearse(), cast.models["judge"], editor, run.finder, budget // 2, findings, run.progress)
         if writer:
             draft = rehearse()
             run.writing.write(cast, assignments(draft, by_weight(draft), run.finder, budget // 2), run.progress)

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
-from wikimem._core.config import FILE, check_model
+from wikimem._core.config import FILE
 from wikimem._core.errors import UsageError
 from wikimem._core.results import (
     Answer,
@@ -28,6 +28,7 @@ from wikimem._core.results import (
     Task,
     Why,
 )
+from wikimem._core.specs import checked_spec
 from wikimem._core.text.dates import parse_when
 from wikimem._wiki.session import Session, clock, find_root
 
@@ -84,7 +85,7 @@ class Wiki:
         create(
             root,
             preset,
-            check_model(spec or "builtin"),
+            checked_spec(spec or "builtin"),
             clock(),
             set_model=bool(model),
             github=github,

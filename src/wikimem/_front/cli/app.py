@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from wikimem._core.specs import FORMS
 from wikimem._front.cli.output import ProgressLine
 from wikimem._wiki import Wiki
 
@@ -15,7 +16,7 @@ _GROUPS = {
     "Look up": ("ask", "search", "claims", "why", "context", "serve"),
     "Correct": ("review", "retract", "merge", "undo", "erase"),
     "Keep in order": ("consolidate", "lint", "watch", "log", "status", "doctor"),
-    "Share": ("mcp", "export"),
+    "Share": ("setup", "hook", "mcp", "export"),
 }
 
 
@@ -44,9 +45,7 @@ app = typer.Typer(
 
 Scope = Annotated[str | None, typer.Option("--scope", metavar="KIND/NAME", help="Work in a scope, such as user/alice.")]
 Agent = Annotated[str | None, typer.Option("--agent", metavar="NAME", help="The agent to name in commits.")]
-ModelSpec = Annotated[
-    str | None, typer.Option("--model", metavar="SPEC", help="builtin, agent, ollama:NAME or openai:NAME.")
-]
+ModelSpec = Annotated[str | None, typer.Option("--model", metavar="SPEC", help=f"{FORMS}.")]
 Secrets = Annotated[str, typer.Option(metavar="POLICY", help="For a source with a key in it: refuse, redact or allow.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff, and change nothing.")]

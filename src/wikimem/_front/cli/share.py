@@ -1,16 +1,14 @@
-"""The commands that hand the wiki to something else: export, and the three that keep running."""
+"""The commands that hand the wiki to something else: export, watch and serve."""
 
 import signal
 import threading
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wikimem._core.errors import WikimemError
-from wikimem._front.cli.app import Agent, Json, Scope, app, examples, open_wiki
+from wikimem._front.cli.app import Json, Scope, app, examples, open_wiki
 from wikimem._front.cli.output import say, say_json
 
 
@@ -45,25 +43,6 @@ def watch(
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     with suppress(KeyboardInterrupt):
         open_wiki(context, scope).watch(stop=stop, on_event=say, consolidate_hours=consolidate_hours, poll=poll)
-
-
-@app.command(epilog=examples("-C ~/notes mcp", "mcp --scope agent/research --read-only"))
-def mcp(
-    context: typer.Context,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no tool that writes.")] = False,
-    agent: Agent = None,
-    scope: Scope = None,
-) -> None:
-    """Serve the wiki to an agent, over stdio."""
-    if not find_spec("mcp"):
-        hint = 'Install it: pip install ".[mcp]" in wikimem\'s checkout, or the extra [all].'
-        raise WikimemError("The MCP server needs the extra [mcp].", hint=hint)
-    open_wiki(context, scope).close()  # a missing wiki is told at once
-    from wikimem._front.mcp import serve
-
-    serve(
-        lambda client: open_wiki(context, scope, agent or context.obj.agent or client or "agent"), read_only=read_only
-    )
 
 
 @app.command(epilog=examples("serve", "serve --port 0"))

@@ -1,5 +1,6 @@
 """The commands that add to a wiki: init, ingest, remember and import."""
 
+import shlex
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,10 @@ from wikimem._front.cli.output import note, say, say_json, shorten
 from wikimem._wiki import Wiki
 
 _LISTED = 40
+_BUILTIN = (
+    "builtin stores, searches and quotes, but it does not understand: it misses most changes in ordinary notes,\n"
+    "writes lists and no articles, and knows only English."
+)
 _COUNTS = ("added", "confirmed", "superseded", "disputed", "dropped")
 
 
@@ -39,11 +44,24 @@ def init(
         github=github,
         wiki_folder=wiki_folder,
     )
+    from wikimem._models.discovery import hosted_models
+
+    suggestions = list(hosted_models()) if wiki.model == "builtin" or wiki.model.startswith("ollama:") else []
     if as_json:
-        say_json({"root": str(wiki.root), "model": wiki.model})
+        say_json({"root": str(wiki.root), "model": wiki.model, "suggestions": [s._asdict() for s in suggestions]})
         return
     model = "builtin, which calls no LLM" if wiki.model == "builtin" else wiki.model
     say(f"The wiki at {wiki.root} is ready. Its model is {model}.")
+    if wiki.model == "builtin":
+        say(_BUILTIN, "yellow")
+    if suggestions:
+        say("Nothing leaves this machine unless you pick a hosted model, which is then sent your sources. To do so:")
+    elif wiki.model == "builtin":
+        say("To add a model, run `wikimem init --model SPEC` there. `wikimem --help` lists the forms of SPEC.")
+    for number, (spec, reason) in enumerate(suggestions):
+        say(
+            f"  wikimem init {shlex.quote(str(wiki.root))} --model {spec}   # {'' if number else 'suggested: '}{reason}"
+        )
     say("Next: `wikimem ingest FILE_OR_FOLDER` in that folder. SCHEMA.md holds its rules.")
 
 

@@ -63,18 +63,18 @@ def _line(note: Note) -> str:
 
 
 def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
-    corpus = searcher.update()
-    vaults = [shelf.vault for shelf in corpus.shelves]
+    """With no question and no pinned page it leaves the index alone, so that a hook is quick."""
+    vaults = searcher.vaults
     question = read_question(text, vaults[0].clock())
     found = gather(searcher, question, "", "") if text.strip() else []
     sections: dict[str, list[Note]] = {name: [] for name in _SECTIONS}
     for note in (n for n in found if n.cosine >= _NEAR or content(f"{n.subject} {n.text}") & content(text)):
-        row = corpus.shelf_of(note.page).vault.catalog.page(note.page)
+        row = searcher.update().shelf_of(note.page).vault.catalog.page(note.page)
         sections[_BY_TYPE.get(row.type if row else "", _RELEVANT)].append(note)
     for vault in vaults:
         pinned = [path for path in vault.catalog.paths("state", "protected") if vault.pages.get(path).pinned]
         sections[_PINNED] += _claims(vault, pinned)
-        sections[_PINNED] += _writing(corpus, pinned)
+        sections[_PINNED] += _writing(searcher.update(), pinned) if pinned else ()
         named = [note.page for note in found if note.claim and vault.schema.stems(note.subject) <= content(text)]
         keys = (vault.schema.key(vault.layout.scope.partition("/")[2]), "user")
         own = [row.path for key in keys for row in vault.catalog.names("key", key) if not row.parked]
@@ -85,7 +85,20 @@ def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
             for note in _claims(vault, vault.catalog.pages_of_type(kind, _RECENT_PAGES)):
                 if not text.strip() or content(note.text) & content(text):
                     sections[_PROCEDURES if vault.schema.says("lessons", note.text) else name].append(note)
+    for name in (_EPISODES, _PROCEDURES):
+        sections[name] = [note for note in sections[name] if not _is_outdated(vaults, note)]
     return sections
+
+
+def _is_outdated(vaults: list[Vault], note: Note) -> bool:
+    """An episode keeps what was said on its day, also when the fact in those words has been retired since."""
+    cited = note.citations[0]
+    for vault in vaults:
+        for source in vault.sources.all("raw", cited.source):
+            for claim in clocks.claims(vault, vault.catalog.paths("cites", source.id), everything=True):
+                if claim.status == "superseded" and any(e.quote == cited.quote for e in claim.evidence):
+                    return True
+    return False
 
 
 def _claims(vault: Vault, paths: list[str]) -> Iterator[Note]:

@@ -59,7 +59,9 @@ def _record(cls: type[T], given: dict[str, Any], required: str) -> T:
 def _evidence(given: dict[str, Any]) -> Evidence:
     nested = evidence_from_json({name: given.pop(name) for name in ("verdicts", "more_quotes") if name in given})
     verdicts = tuple(Verdict(_checked("id", relation), _checked("key", key)) for relation, key in nested.verdicts)
-    quotes = tuple(quote._replace(text=_checked("quote", quote.text)) for quote in nested.more_quotes)
+    quotes = tuple(
+        q._replace(text=_checked("quote", q.text), speaker=_checked("speaker", q.speaker)) for q in nested.more_quotes
+    )
     return _record(Evidence, given, "key claim source date recorded quote")._replace(
         verdicts=verdicts, more_quotes=quotes
     )

@@ -99,7 +99,9 @@ def revise(
         if lines and e.key in whole:
             at = min(lines, key=lambda s: abs(s.start_line - e.start_line))
             page = at.setting.page if isinstance(at, Statement) else at.page
-            more = tuple(Quote(s.start_line, s.end_line, s.quote) for q in e.more_quotes for s in places[q.text][:1])
+            more = tuple(
+                Quote(s.start_line, s.end_line, s.quote, q.speaker) for q in e.more_quotes for s in places[q.text][:1]
+            )
             moved = e._replace(start_line=at.start_line, end_line=at.end_line, page=page, more_quotes=more)
             revision.kept.append((page_draft, moved))
             continue
@@ -120,7 +122,7 @@ def revise(
         )
         # A sentence that was cut in two still says it all.
         both = " ".join(dict.fromkeys(f.evidence.quote for f in fresh[max(0, i - 1) : i + 2]))
-        before, after = (" ".join(side.quotes_in_order) for side in (e, new))
+        before, after = (" ".join(quote.text for quote in sorted(side.quotes)) for side in (e, new))
         if i not in absorbed and (
             same_fact or (not rank[0] and any(still_says(before, text, schema) for text in (after, both)))
         ):

@@ -40,7 +40,8 @@ class ModelIngestion(Ingestion):
             yield from super().batches(together=together)
             return
         jobs = sorted(self.jobs, key=lambda job: job.placed.source.date if job.placed.source else "")
-        wave = (len(jobs) or 1) if self.cast.model.spec == AGENT else _WAVE * self.vault.config.parallel
+        reader = self.cast.models["read"]
+        wave = (len(jobs) or 1) if reader.spec == AGENT else _WAVE * reader.slots
         batch, draft = list[Job](), Draft(self.vault)
         for done, job in enumerate(jobs):
             if batch and not together and not self.stopped_by:
@@ -77,7 +78,7 @@ class ModelIngestion(Ingestion):
                 if reader and (not self.stopped_by or isinstance(self.stopped_by, TasksOpen)):
                     job.reading = reader.read(texts[job])
 
-        self.cast.model.each(read, texts)
+        self.cast.models["read"].each(read, texts)
 
     def _file_and_judge(self, draft: Draft, job: Job) -> None:
         if self.stopped_by and job.extracts:
@@ -135,11 +136,11 @@ class ModelIngestion(Ingestion):
 
     def _is_kept(self, job: Job) -> bool:
         """A file is safe where it is, so a model that never answered leaves the wiki untouched. Typed text is not."""
-        is_down = isinstance(self.stopped_by, ModelUnavailable) and not self.cast.model.usage.calls
+        is_down = isinstance(self.stopped_by, ModelUnavailable) and not self.cast.model.meter.usage.calls
         return not is_down or job.arrival.is_typed or not job.options.defer
 
     def _count(self) -> None:
-        usage = self.cast.model.usage
+        usage = self.cast.model.meter.usage
         self.report.model_calls, self.report.tokens_in, self.report.tokens_out = (
             usage.calls,
             usage.tokens_in,
@@ -152,7 +153,9 @@ class ModelIngestion(Ingestion):
         draft, reader = Draft(self.vault), self.cast.reader_if(words_claims=True)
         for job in (job for job in self.jobs if job.extracts and not self.cast.needs_no_model(job.arrival.document)):
             for request in (
-                request for request in reader.requests(job.text(draft)) if not self.cast.model.is_cached(request)
+                request
+                for request in reader.requests(job.text(draft))
+                if not self.cast.models["read"].is_cached(request)
             ):
                 self.report.model_calls += _CALLS
                 job.report.tokens_in += _TOKENS_IN * request.tokens

@@ -104,7 +104,7 @@ class Linter:
 
     def _stands(self, e: Evidence, path: str) -> bool:
         lines = self._lines(path) or []
-        return all(text in squeeze(" ".join(lines[max(start - 1, 0) : end])) for start, end, text in e.quotes)
+        return all(text in squeeze(" ".join(lines[max(start - 1, 0) : end])) for start, end, text, _ in e.quotes)
 
     def _schema(self, page_draft: PageDraft) -> Iterator[Finding]:
         page, schema = page_draft.stored, self.draft.schema

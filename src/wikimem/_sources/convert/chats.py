@@ -1,61 +1,59 @@
-"""Chat exports: ChatGPT, Claude, coding agents' transcripts, and any list of roles with content."""
+"""Conversations with an assistant: the exports of chat services, and the transcripts of coding agents."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from wikimem._core.text.dates import moment
+from wikimem._core.markers import TASK
+from wikimem._sources.convert.injected import own_words
 from wikimem._sources.convert.text import Text
+from wikimem._sources.convert.turns import ASSISTANT, TOOL, USER, Conversation, Turn, time_of, written
 
+Row = dict[str, Any]
 _ROLES = {
-    "user": "User",
-    "human": "User",
-    "assistant": "Assistant",
-    "ai": "Assistant",
-    "model": "Assistant",
-    "gpt": "Assistant",
+    **dict.fromkeys(("user", "human"), USER),
+    **dict.fromkeys(("assistant", "ai", "model", "gpt", "gemini", "grok"), ASSISTANT),
 }
-_TIMES = ("create_time", "created_at", "createdAt", "timestamp", "time", "date")
-# What a coding agent's harness puts into a user's turn.
-_INJECTED = re.compile(r"(?s)<(system-reminder|command-\w+|local-command-\w+|environment_context)>.*?</\1>")
-
-
-class _Turn(NamedTuple):
-    speaker: str
-    at: str
-    said: str
+# In a subagent's side chain, and in a summary, the "user" is the agent.
+_RELAYED = ("isMeta", "isSidechain", "isCompactSummary")
+_MESSAGE_LISTS = ("chat_messages", "messages", "responses", "conversation", "conversations")
 
 
 def read_chats(data: Any) -> Text | None:
     """None if the data is no chat."""
-    rows = data if isinstance(data, list) else [data]
-    chats = [(row, turns) for row in rows if isinstance(row, dict) and (turns := list(_turns(_messages(row))))]
-    if not chats and (turns := list(_turns(rows))):
-        chats = [({}, turns)]
-    if not any(turn.speaker in _ROLES.values() for _, turns in chats for turn in turns):
-        return None
-    text = Text({"kind": "chat"})
-    for chat, turns in chats:
-        title, at = " ".join(str(chat.get("title") or chat.get("name") or "").split()), time_of(chat)
-        if len(chats) == 1:
-            text.header["title"] = title
-        for turn in turns:
-            at = turn.at or at
-            label = f"{turn.speaker}, {at[:16].replace('T', ' ')}" if at else turn.speaker
-            opens = (title or "Conversation") if turn is turns[0] and len(chats) > 1 else ""
-            text.mark(f"{opens}: {label}" if opens else label, speaker=turn.speaker, date=at, opens=opens)
-            text.add(turn.said)
-            text.header["date"] = max(text.header.get("date", ""), at)
-    return text
+    found = conversations_in(data)
+    if any(turn.speaker in (USER, ASSISTANT) for chat in found for turn in chat.turns):
+        return written(found, "chat")
+    # A transcript in which nobody speaks, such as a subagent's, is no list of records either.
+    rows = [row for row in _as_list(data) if isinstance(row, dict)]
+    return Text({"kind": "chat"}) if any(_speaker(row) and _message(row) is not row for row in rows) else None
 
 
-def _messages(chat: dict[str, Any]) -> list[Any]:
+def conversations_in(data: Any, *, tool_output: bool = False) -> list[Conversation]:
+    """With `tool_output`, what tools returned is kept as asides, but for wikimem's own tools."""
+    rows = [row for row in _as_list(data) if isinstance(row, dict)]
+    if len(rows) == 1 and any(map(_messages, _dicts(rows[0].get("conversations")))):
+        rows = _dicts(rows[0]["conversations"])
+    found = []
+    for row in (row for row in rows if "$set" not in row):
+        about = row["conversation"] if isinstance(row.get("conversation"), dict) else row
+        title = " ".join(str(about.get("title") or about.get("name") or "").split())
+        found.append(Conversation(title, time_of(about), _turns(_messages(row), tool_output)))
+    found = [chat for chat in found if chat.turns] or [Conversation("", "", _turns(_latest(rows), tool_output))]
+    return [chat for chat in found if chat.turns]
+
+
+def _as_list(data: Any) -> list[Any]:
+    return data if isinstance(data, list) else [data]
+
+
+def _dicts(items: Any) -> list[Row]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def _messages(chat: Row) -> list[Row]:
     nodes = chat.get("mapping")
     if not isinstance(nodes, dict):
-        keys = ("chat_messages", "messages", "conversation", "conversations")
-        return next((chat[key] for key in keys if isinstance(chat.get(key), list)), [])
+        return next(filter(None, (_dicts(chat.get(key)) for key in _MESSAGE_LISTS)), [])
     # ChatGPT keeps a tree, with every edited question and regenerated answer. Only the branch that was kept counts.
     at, branch = chat.get("current_node") or next(reversed(nodes), None), {}
     while isinstance(at, str) and isinstance(nodes.get(at), dict) and at not in branch:
@@ -63,48 +61,78 @@ def _messages(chat: dict[str, Any]) -> list[Any]:
     return list(branch.values())[::-1]
 
 
-def _turns(rows: list[Any]) -> Iterator[_Turn]:
-    for row in (row for row in rows if isinstance(row, dict)):
-        message = next((row[key] for key in ("message", "payload") if isinstance(row.get(key), dict)), row)
-        author = message.get("author")
-        role = (
-            author.get("role")
-            if isinstance(author, dict)
-            else next(filter(None, map(message.get, ("role", "sender", "from"))), "")
-        )
-        speaker = _ROLES.get(str(role).lower())
-        said = next(filter(None, (text_of(message.get(key)) for key in ("content", "text", "value", "parts"))), "")
-        said = _INJECTED.sub("", said).strip()
-        # In a subagent's side chain, and in a summary, the "user" is the agent.
-        relayed = any(row.get(key) for key in ("isMeta", "isSidechain", "isCompactSummary"))
-        if speaker and said and not relayed and message.get("recipient", "all") == "all":
-            name = message.get("name") if speaker == "User" else None
-            yield _Turn(name if isinstance(name, str) and name else speaker, time_of(message) or time_of(row), said)
+def _latest(rows: list[Row]) -> list[Row]:
+    """Gemini's log writes a message again, under its id, whenever it changes."""
+    if not any("projectHash" in row for row in rows):
+        return rows
+    kept: dict[str, Row] = {}
+    for row in rows:
+        if (undone := row.get("$rewindTo")) in list(kept):
+            kept = dict(list(kept.items())[: list(kept).index(str(undone))])
+        kept |= {str(row["id"]): row} if "id" in row else {}
+    return list(kept.values())
+
+
+def _message(row: Row) -> Row:
+    return next((row[key] for key in ("message", "payload", "response") if isinstance(row.get(key), dict)), row)
+
+
+def _speaker(row: Row) -> str:
+    message = _message(row)
+    author = message.get("author")
+    given = (
+        author.get("role") if isinstance(author, dict) else author,
+        *map(message.get, ("role", "sender", "from")),
+        row.get("role"),
+        row.get("type"),
+    )
+    return _ROLES.get(str(next(filter(None, given), "")).lower(), "")
+
+
+def _turns(rows: list[Row], tool_output: bool) -> list[Turn]:
+    turns, own_calls = list[Turn](), set[str]()
+    for row in (row for row in rows if not any(map(row.get, _RELAYED))):
+        message, speaker = _message(row), _speaker(row)
+        at = time_of(message) or time_of(row)
+        keys = ("displayContent", "content", "text", "value", "parts", "message")
+        parts = next(filter(None, (parts_of(message.get(key)) for key in keys)), [])
+        if speaker == USER and any(part.lstrip().startswith(f"<{TASK}>") for part in parts):
+            return []  # wikimem was using the agent as its model
+        if speaker and message.get("recipient", "all") == "all":
+            name = message.get("name") if speaker == USER else None
+            name = name if isinstance(name, str) and name else speaker
+            turns.append(Turn(name, at, "\n\n".join(filter(None, map(own_words, parts)))))
+            pasted = (str(file.get("extracted_content") or "") for file in _dicts(message.get("attachments")))
+            turns += (Turn(name, at, text, aside=True) for text in pasted)
+        if tool_output or message.get("aside") is True:
+            turns += (Turn(TOOL, at, text, aside=True) for text in _tool_output(message, own_calls))
+    return [turn for turn in turns if turn.said]
+
+
+def _tool_output(message: Row, own_calls: set[str]) -> Iterator[str]:
+    """`own_calls` gathers the ids of the calls to wikimem, whose results it must not take for news."""
+    if message.get("role") == "tool" and message.get("aside"):
+        yield text_of(message.get("content"))
+    for item in (message, *_dicts(message.get("content")), *_dicts(message.get("toolCalls"))):
+        id = str(item.get("tool_use_id") or item.get("call_id") or item.get("id"))
+        if "wikimem" in str([item.get(key) for key in ("name", "namespace", "input", "arguments", "args")]):
+            own_calls.add(id)
+        elif id not in own_calls and item.get("type") == "tool_result":
+            yield text_of(item.get("content"))
+        elif id not in own_calls:
+            yield text_of(item.get("output") or item.get("resultDisplay"))
+
+
+def parts_of(content: Any) -> list[str]:
+    """What was typed or spoken, without tool calls, their results, thoughts and images."""
+    if isinstance(content, list):
+        return [part for item in content for part in parts_of(item)]
+    if isinstance(content, dict):
+        kind = str(content.get("type") or content.get("content_type") or "text")
+        is_said = kind.endswith(("text", "transcription")) and "context" not in kind and not content.get("thought")
+        return parts_of(content.get("parts") or content.get("text")) if is_said else []
+    return [content] if isinstance(content, str) and content else []
 
 
 def text_of(content: Any) -> str:
-    """Without tool calls, their results, thoughts and images."""
-    if isinstance(content, list):
-        return "\n\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        kind = str(content.get("type") or content.get("content_type") or "text")
-        return (
-            text_of(content.get("parts") or content.get("text"))
-            if kind.endswith("text") and "context" not in kind
-            else ""
-        )
-    return content if isinstance(content, str) else ""
-
-
-def time_of(row: dict[str, Any]) -> str:
-    for given in (str(row[key]) for key in _TIMES if row.get(key)):
-        with suppress(ValueError, OverflowError, OSError):
-            if not re.fullmatch(r"\d{9,13}(\.\d+)?", given):
-                return (
-                    moment(datetime.fromisoformat(given))
-                    if len(given) > 10
-                    else str(datetime.fromisoformat(given).date())
-                )
-            seconds = float(given)
-            return moment(datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC))
-    return ""
+    return "\n\n".join(parts_of(content))

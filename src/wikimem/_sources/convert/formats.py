@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from wikimem._core.config import Config
-from wikimem._core.errors import InvalidFile
+from wikimem._core.errors import InvalidFile, install_hint
 from wikimem._core.text.decoding import decode_source
 from wikimem._sources.convert.text import Text, Unreadable, open_archive, too_deep
 
@@ -59,8 +59,7 @@ def convert_here(data: bytes, suffix: str, unpacked_limit: float) -> str:
         elif data.strip():
             text = read(data, unpacked_limit) if module == "books" else read(data)
     except ImportError:
-        hint = f'Install it: pip install ".[{extra}]" in wikimem\'s checkout, or the extra [all].'
-        raise Unreadable(f"reading {suffix} files needs the extra [{extra}].", hint) from None
+        raise Unreadable(f"reading {suffix} files needs the extra [{extra}].", install_hint(extra)) from None
     except RecursionError:
         raise too_deep() from None
     except InvalidFile as error:

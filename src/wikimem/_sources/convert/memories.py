@@ -1,9 +1,12 @@
 """The stores of other memory systems: the MCP memory server, Mem0 and Letta. docs/exchange.md lists the fields."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
-from wikimem._sources.convert.chats import text_of, time_of
+from wikimem._sources.convert.chats import text_of
 from wikimem._sources.convert.text import Text
+from wikimem._sources.convert.turns import time_of
 
 _LETTA_SUBJECTS = {"human": "User", "persona": "Assistant"}
 
@@ -19,7 +22,9 @@ def read_memories(data: Any) -> Text | None:
     rows = [row for row in (data if isinstance(data, list) else sum(lists, []) or [data]) if isinstance(row, dict)]
     if any({"entityType", "observations"} <= row.keys() or "relationType" in row for row in rows):
         _graph(text, rows)
-    elif any("memory" in row and "id" in row for row in rows) or ("export_meta" in whole and "memories" in whole):
+    elif any(("memory" in row and "id" in row) or {"source", "relationship"} <= row.keys() for row in rows) or (
+        "export_meta" in whole and "memories" in whole
+    ):
         _mem0(text, rows, (whole.get("user") or {}).get("user_id", ""))
     else:
         return None
@@ -49,6 +54,10 @@ def _graph(text: Text, rows: list[dict[str, Any]]) -> None:
 
 def _mem0(text: Text, rows: list[dict[str, Any]], owner: str) -> None:
     for row in sorted((row for row in rows if row.get("state") != "deleted"), key=_changed):
+        if "relationship" in row:
+            source, target = _name(row["source"]), _name(row.get("target") or row["destination"])
+            _add(text, source, [f"{source} {_name(row['relationship']).lower()} {target}."], _changed(row))
+            continue
         user = owner or row.get("user_id")
         about = _name(user or row.get("agent_id") or "User")
         _add(text, about, [str(row.get("memory") or row.get("content") or "")], _changed(row), "person" if user else "")
@@ -72,7 +81,23 @@ def _letta(text: Text, data: dict[str, Any]) -> None:
         about = persona or _LETTA_SUBJECTS.get(label) or _name(label)
         _add(text, about, facts, _changed(block) or saved, "person" if label == "human" else "")
     for message in messages:
-        if message.get("role") in ("user", "assistant") and (said := text_of(message.get("content"))):
+        if message.get("role") in ("user", "assistant") and (said := _letta_words(message)):
             who = message["role"].capitalize()
             text.mark(f"{who} {time_of(message)[:10]}", speaker=who, date=time_of(message), aside="true")
             text.add(said)
+
+
+def _letta_words(message: dict[str, Any]) -> str:
+    """An agent that calls tools speaks through `send_message`, and its content is then only its monologue."""
+    calls = [call.get("function") or {} for call in message.get("tool_calls") or ()]
+    wrapped = [call.get("arguments") for call in calls if call.get("name") == "send_message"]
+    return "\n\n".join(map(_unwrapped, wrapped if calls else [text_of(message.get("content"))]))
+
+
+def _unwrapped(given: Any) -> str:
+    """Letta packs words into JSON, and heartbeats and logins too."""
+    with suppress(ValueError, TypeError):
+        given = json.loads(given)
+    if not isinstance(given, dict):
+        return str(given)
+    return str(given.get("message") or "") if given.get("type", "user_message") == "user_message" else ""

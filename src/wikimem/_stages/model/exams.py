@@ -8,9 +8,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from statistics import quantiles
 
-from wikimem._core.errors import BadReply
+from wikimem._core.errors import BadReply, NoReply
 from wikimem._core.results import Citation
 from wikimem._core.schema import parse_schema, preset_text
+from wikimem._core.specs import preset_of
 from wikimem._core.values import Evidence, digest
 from wikimem._models import AGENT, charged_to
 from wikimem._models.cache import user_cache, write_json
@@ -54,6 +55,8 @@ def _marked(rounds: Iterable[Callable[[], list[bool]]], total: int, may_miss: in
     for sit in rounds:
         try:
             marks += sit()
+        except NoReply:
+            raise
         except BadReply:
             return Result(False, "a reply could not be used")
         if marks.count(False) > may_miss:
@@ -200,7 +203,7 @@ class Exams:
     def result(self, name: str) -> Result:
         if name in self._model.config.granted_roles:
             return Result(True, "granted in wikimem.toml")
-        if self._model.spec == AGENT:
+        if self._model.spec == AGENT or preset_of(self._model.spec):
             return Result(True, "an agent sits no exam")
         if name not in self._results:
             self._results[name] = self._stored(name) or self.sit(name)

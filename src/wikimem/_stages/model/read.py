@@ -80,13 +80,13 @@ class ModelReader:
             cites = listing(number_up_to(len(part)), _MOST_QUOTES, 1)
             required = {"from": cites, "kind": choice(_KINDS), "subject": TEXT, "text": TEXT}
             claim = record(required, {"attribute": TEXT, "value": TEXT, "since": TEXT})
-            shape, wanted = record({"claims": listing(claim)}, {"summary": TEXT}), 300 + 60 * len(part)
+            shape, wanted = record({"claims": listing(claim)}, {"summary": TEXT}), 300 + 80 * len(part)
         else:
             # A key for every sentence, since a small model that is free to choose stops after the first few.
             label = {"type": "string", "pattern": f'^(skip|({"|".join(_KINDS)}): [^"\\\\\\n]{{1,50}})$'}
             shape, wanted = record({str(n): label for n in range(1, len(part) + 1)}), 20 + 25 * len(part)
         room = self.prompter.room(self._prompt) - estimate_tokens(content)
-        return self.prompter.request(self._prompt, content, max(200, min(wanted, room, 8000)), shape)
+        return self.prompter.request(self._prompt, content, max(200, min(wanted, room, 12_000)), shape)
 
     def _ask(self, part: Sequence[Statement], request: Request) -> list[Proposal]:
         def proposals(reply: Any) -> list[Proposal]:
@@ -180,7 +180,7 @@ class _Grounding:
     def _found(self, proposal: Proposal, is_backed: bool) -> Found:
         first, fields = proposal.cited[0], proposal.fields
         kind = fields.get("kind", "")
-        speaker = self.source.user if first.speaker.lower() in ("user", "me") else first.speaker
+        speaker = self._speaker(first)
         cited = sorted(proposal.cited[:_MOST_QUOTES], key=lambda s: self.places[id(s)])
         # Quotes that stand in for a claim are run together, so they must have one speaker.
         cited = [s for s in cited if is_backed or s.speaker == first.speaker]
@@ -188,9 +188,10 @@ class _Grounding:
         since = fields.get("since", "")
         # An event or a plan that lies ahead is news today. Only a state waits for its day.
         since = since if since < day or _KINDS.get(kind) == "state" and kind != "action" else ""
+        others = [s for s in cited if s is not first]
         e = Evidence(
             start_line=first.start_line, end_line=first.end_line, quote=first.quote, page=first.setting.page,
-            more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote) for s in cited if s is not first),
+            more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote, self._speaker(s)) for s in others),
             quotes_before=cited.index(first), speaker=speaker, context=first.context,
             text=fields["text"] if is_backed else " ".join([said(cited[0]), *(s.text for s in cited[1:])]),
             kind=_KINDS.get(kind, "state"), nature=kind if kind in _NATURES else "",
@@ -214,6 +215,9 @@ class _Grounding:
             else subject,
             e,
         )
+
+    def _speaker(self, statement: Statement) -> str:
+        return self.source.user if statement.speaker.lower() in ("user", "me") else statement.speaker
 
     def _subject(self, given: str, speaker: str) -> str:
         name = tidy_name(given)

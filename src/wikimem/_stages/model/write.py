@@ -69,7 +69,7 @@ class ModelWriter:
         shape = record(
             {"operations": listing(record({"op": choice(_OPS)}, optional))}, {"related": listing(TEXT, _MOST_RELATED)}
         )
-        return self.prompter.request("write", "\n".join(lines), 300 + 70 * len(new), shape)
+        return self.prompter.request("write", "\n".join(lines), 400 + 90 * len(new), shape)
 
     def _ask(self, assignment: Assignment, new: Sequence[str], request: Request) -> list[Article]:
         ids = self._numbered(assignment, new)
@@ -110,8 +110,8 @@ class ModelWriter:
 
 def _cited(claim: KnownClaim) -> str:
     e = claim.wording
-    quotes = " … ".join(e.quotes_in_order)
-    return f"{described(claim._replace(page=''))}\n  Its source says: {f'{e.speaker}: ' if e.speaker else ''}{quotes}"
+    quotes = " ".join(f"{f'{who}: ' if who else ''}“{words}”" for who, words in e.quotes_by_speaker)
+    return f"{described(claim._replace(page=''))}\n  Its source says: {quotes}"
 
 
 def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> Operation:

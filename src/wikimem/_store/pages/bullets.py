@@ -110,5 +110,5 @@ def _citation(page: str, e: Evidence, source: Source) -> str:
     where.append(f"page {escape_inline(e.page)}" if e.page else f"line {e.start_line}")
     if e.context and e.reader:
         where.append(f"on “{escape_inline(shortened(e.context, _HEADING_LENGTH))}”")
-    quotes = " … ".join(map(escape_inline, e.quotes_in_order))
-    return f"{', '.join(where)}: {f'{escape_inline(e.speaker)}: ' if e.speaker else ''}“{quotes}”"
+    said = (f"{f'{escape_inline(who)}: ' if who else ''}“{escape_inline(words)}”" for who, words in e.quotes_by_speaker)
+    return f"{', '.join(where)}: {' '.join(said)}"

@@ -41,7 +41,7 @@ def evidence_from_json(given: dict[str, Any]) -> Evidence:
         values["verdicts"] = tuple(Verdict(name, key) for name, keys in given["verdicts"].items() for key in keys)
     if "more_quotes" in given:
         values["more_quotes"] = tuple(
-            Quote(int(start), int(end), str(text)) for start, end, text in given["more_quotes"]
+            Quote(int(start), int(end), *map(str, words)) for start, end, *words in given["more_quotes"]
         )
     return Evidence(**values)
 

@@ -1,0 +1,1 @@
+"""Connecting a coding agent: its settings, and the conversations that its hooks hand over."""
