@@ -48,6 +48,12 @@ class Bench(Wiki):
     def claim(self, words):
         return next(claim for claim in self.claims(all=True) if words in claim.text)
 
+    def facts(self):
+        return {(claim.subject, claim.value or claim.text) for claim in self.claims(all=True)}
+
+    def finds(self, words):
+        return any(words in e.quote for hit in self.search(words, mode="keyword") for e in hit.evidence)
+
     def pages(self):
         found = (file.relative_to(self.root).as_posix() for file in self.root.glob("wiki/*/*.md"))
         return sorted(path for path in found if "/sources/" not in path and not path.endswith("/index.md"))

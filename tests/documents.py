@@ -5,7 +5,7 @@ import zipfile
 
 
 def pdf(*pages):
-    """Each page is a line of text, or None for a picture."""
+    """Each page is a line of text, a list of (x, y, size, text) and drawing commands, or None for a blank picture."""
     kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -13,7 +13,12 @@ def pdf(*pages):
         "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
     ]
     for n, text in enumerate(pages):
-        body = f"BT /F1 12 Tf 72 500 Td ({text}) Tj ET" if text else "BI /W 1 /H 1 /BPC 8 /CS /G ID x\nEI"
+        parts = (
+            [(72, 500, 12, text)]
+            if isinstance(text, str)
+            else text or ["q 600 0 0 700 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x\nEI\nQ"]
+        )
+        body = "\n".join(p if isinstance(p, str) else "BT /F1 {2} Tf {0} {1} Td ({3}) Tj ET".format(*p) for p in parts)
         resources = "/MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R >> >>"
         objects.append(f"<< /Type /Page /Parent 2 0 R {resources} /Contents {5 + 2 * n} 0 R >>")
         objects.append(f"<< /Length {len(body)} >>\nstream\n{body}\nendstream")
@@ -34,10 +39,32 @@ def archive(files):
     return data.getvalue()
 
 
-def docx(text):
-    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    body = f'<w:document xmlns:w="{space}"><w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body></w:document>'
-    return archive({"word/document.xml": body})
+def word_part(tag, inside):
+    spaces = 'xmlns:w="{0}wordprocessingml/2006/main" xmlns:m="{0}officeDocument/2006/math"'
+    return f"<w:{tag} {spaces.format('http://schemas.openxmlformats.org/')}>{inside}</w:{tag}>"
+
+
+def paragraph(text):
+    return f"<w:p><w:r><w:t>{text.replace(chr(10), '</w:t><w:br/><w:t>')}</w:t></w:r></w:p>"
+
+
+def docx(*texts, **parts):
+    body = word_part("document", f"<w:body>{''.join(map(paragraph, texts))}</w:body>")
+    return archive({"word/document.xml": body} | {f"word/{name}.xml": part for name, part in parts.items()})
+
+
+def saved(document, *args, **options):
+    document.save(data := io.BytesIO(), *args, **options)
+    return data.getvalue()
+
+
+def picture(*lines, tilt=0):
+    from PIL import Image, ImageDraw, ImageFont
+
+    image = Image.new("RGB", (800, 300), "white")
+    for number, line in enumerate(lines):
+        ImageDraw.Draw(image).text((40, 60 + 44 * number), line, "black", ImageFont.load_default(30))
+    return image.rotate(tilt, Image.Resampling.BICUBIC, fillcolor="white")
 
 
 def epub(text):

@@ -12,7 +12,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from wikimem._stages.model import exam_cases
 
-_STAGES = {"claims": "read", "pages": "file", "verdicts": "judge", "operations": "write", "answer": "answer"}
+_STAGES = {
+    "description": "describe",
+    "claims": "read",
+    "pages": "file",
+    "verdicts": "judge",
+    "operations": "write",
+    "answer": "answer",
+}
 
 
 def numbered(text):
@@ -139,6 +146,9 @@ class Script:
         pairs = ((k, n, fields) for a, b, fields in self.verdicts for k in having(a, claims) for n in having(b, claims))
         verdicts = [{"first": k, "second": n, **fields} for k, n, fields in pairs]
         return {"verdicts": verdicts, **self.edits.get(re.match("Page: (.*)", text)[1], {})}
+
+    def _describe(self, text):
+        return {"description": "A heron stands in a river."}
 
     def _topics(self, text):
         return {"pages": [{"name": name, "type": kind} for name, kind in self.topics.items()]}

@@ -75,16 +75,21 @@ def test_the_readmes_demo(capfd, monkeypatch, tmp_path):
     assert "Priya Nair" in now and "Maria Chen" in april and "does not know" in parking
 
 
-def test_the_readmes_commands_on_ones_own_notes(model, tmp_path):
+def test_the_readmes_commands_on_ones_own_notes(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
     shutil.copytree(ROOT / "raw", tmp_path / "Documents" / "meetings")
     blocks = "".join(re.findall(r"(?s)```sh\n(.*?)```", doc("README.md")))
     model.answer, lines = "Priya Nair", re.findall(r"(?m)^wikimem ([^#\n]*)", blocks)
     for line in (line for line in lines if not line.strip().endswith("serve")):
-        args = [re.sub("^ollama:.*", "ollama:stub", arg).replace("~", str(tmp_path)) for arg in shlex.split(line)]
+        args = [
+            re.sub("^(?:ollama|command):.*", "ollama:stub", arg).replace("~", str(tmp_path))
+            for arg in shlex.split(line)
+        ]
         done = subprocess.run([sys.executable, "-m", "wikimem", *args], capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         assert "ask" not in args or "Priya Nair" in done.stdout
-    assert len(lines) >= 4 and model.asked("answer")
+    assert len(lines) >= 4 and model.asked("answer") and "wikimem" in (tmp_path / ".mcp.json").read_text()
 
 
 def test_the_python_example(tmp_path, monkeypatch, capsys):

@@ -87,6 +87,42 @@ def test_other_memories_come_in_with_their_dates_and_no_model(wiki, model, tmp_p
     assert (wiki.values(), wiki.claim("Porto").valid_from, model.requests) == (current, since, [])
 
 
+def test_a_relation_is_a_fact_about_the_end_that_it_describes(wiki, outside):
+    relations = [{"source": "Globex", "relationship": "OWNS", "destination": "Kestrel"}]
+    wiki.import_(outside("mem0.json", json.dumps({"results": [], "relations": relations})))
+    wiki.import_(
+        outside("graph.jsonl", '{"type": "relation", "from": "Ada_Roy", "relationType": "worksAt", "to": "Initech"}')
+    )
+    assert wiki.facts() == {("Kestrel", "Globex"), ("Ada Roy", "Initech")}
+
+
+def test_a_bad_record_is_reported_and_the_others_arrive(wiki, outside):
+    lines = [
+        '{"name": "Al',
+        json.dumps(GRAPH[0]),
+        '{"type": "entity", "entityType": "person"}',
+        *map(json.dumps, GRAPH[1:]),
+    ]
+    [source] = wiki.import_(outside("memory.jsonl", "\n".join(lines))).sources
+    assert wiki.values() == ["Globex", "Porto", "Vegan"]
+    assert "line 1 is not valid JSON" in source.reason and "has no 'name'" in source.reason
+
+
+def test_openmemorys_zip_is_opened(wiki, outside):
+    export = {"export_meta": {}, "user": {"user_id": "ada"}, "memories": [{"id": "1", "content": "Lives in Porto"}]}
+    wiki.import_(
+        outside("export.zip", documents.archive({"memories.jsonl.gz": "x", "memories.json": json.dumps(export)}))
+    )
+    assert wiki.values() == ["Porto"]
+
+
+def test_a_letta_agents_reply_is_kept_and_its_monologue_is_not(wiki, outside):
+    call = {"function": {"name": "send_message", "arguments": '{"message": "Try quince jam."}'}}
+    message = {"role": "assistant", "content": "I wonder about marmalade.", "tool_calls": [call]}
+    wiki.import_(outside("a.af", json.dumps(LETTA | {"agents": [{"name": "helper", "messages": [message]}]})))
+    assert wiki.finds("quince") and not wiki.finds("marmalade")
+
+
 def test_any_other_file_is_pointed_to_ingest(wiki, tmp_path):
     (tmp_path / "a.json").write_text('{"a": 1}')
     done = wiki.cli("import", tmp_path / "a.json")

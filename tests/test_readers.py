@@ -34,6 +34,15 @@ FILES = {
     "a.eml": f"From: Al <al@example.org>\nSubject: News\nDate: Tue, 3 Mar 2026 10:00:00 +0000\n\n{FACT}\n\n> Bo Ek leads Project Atlas.\n",
     "a.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\nMaria Chen leads\n\n00:02.000 --> 00:03.000\nProject Atlas.\n",
     "a.srt": f"1\n00:00:01,000 --> 00:00:02,000\n{FACT}\n",
+    "a.org": "#+TITLE: News\n* Staff\n:PROPERTIES:\n:ID: 4f2a\n:END:\n  [[id:77][Maria Chen]] leads *Project Atlas*.\n#+begin_src sh\nBo Ek leads Project Atlas.\n#+end_src\n",
+    "a.adoc": "= News\nAl Roy\n:who: Maria Chen\n\n== Staff\n\n{who} leads link:a.html[Project Atlas].\n\n////\nBo Ek leads Project Atlas.\n////\n",
+    "table.adoc": "|===\n|Name |Lead\n\n|Project Atlas\n|Maria Chen\n|===\n",
+    "table.org": "| Name | Lead |\n|---+---|\n| Project Atlas | Maria Chen |\n",
+    "a.ipynb": json.dumps({"cells": [{"cell_type": "markdown", "source": ["# News\n", FACT]}, {"cell_type": "code", "source": "x", "outputs": [{"text": ["Bo Ek leads Project Atlas."]}]}]}),
+    "excel.txt": "Name\tLead\r\nProject Atlas\tMaria Chen\r\n".encode("utf-16"),
+    "logseq.md": "title:: Project Atlas\nlead:: [[Maria Chen]]\n\n- Notes\n  id:: 6512-ab\n",
+    "Project Atlas.md": '---\nlead: "[[Maria Chen]]"\ntags: [work]\n---\n',
+    "notion.html": "<h1>Project Atlas</h1><table><tr><th>Lead</th><td>Maria Chen</td></tr><tr><th>Status</th><td>Late</td></tr></table>",
     "a.rst": f"News\n====\n\n{FACT}\n",
     "toml.md": f'+++\ntitle = "News"\ndate = 2026-03-03\n+++\n{FACT}\n',
     "odd name (1) #2 ü.TXT": FACT,
@@ -51,12 +60,12 @@ def test_every_format_gives_the_claim_with_a_quote_that_lint_finds(wiki, outside
     assert [f for f in wiki.lint().findings if f.severity == "error"] == [] and wiki.ingest(file).commits == []
 
 
-def test_a_pdf_is_cited_by_page_and_a_scan_is_explained(wiki, outside):
+def test_a_pdf_is_cited_by_page_and_one_with_no_text_is_explained(wiki, outside):
     report = wiki.ingest(
         outside("a.pdf", documents.pdf("Nothing much is said here.", FACT)), outside("b.pdf", documents.pdf(None))
     )
     assert wiki.claim("Maria").evidence[0].page == 2 and "a.pdf, page 2" in wiki.cli("ask", "Who leads Atlas?").stdout
-    assert report.sources[1].status == "failed" and "scan" in report.sources[1].reason
+    assert report.sources[1].status == "failed" and "no text" in report.sources[1].reason
 
 
 @pytest.mark.parametrize("export", [CHATGPT, CLAUDE, ROLES])

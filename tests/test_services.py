@@ -179,6 +179,20 @@ def test_anthropic_gets_a_schema_and_a_cached_prefix(wiki, claude):
         assert '"maximum"' not in json.dumps(body["output_config"]["format"]["schema"])
 
 
+@pytest.mark.parametrize(
+    ("spec", "part"),
+    [
+        ("openai:stub", {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,/9j/"}}),
+        ("anthropic:stub", {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": "/9j/"}}),
+    ],
+)
+def test_a_picture_is_sent_in_each_services_own_form(hosted, claude, tmp_path, spec, part):
+    claude.reply = lambda path, body: claude.sent.append(body) or (401, {"error": {"message": "enough"}})
+    with pytest.raises(WikimemError):
+        Model(spec, Config(), tmp_path).json(Request("Look.", ("At this.",), 10, picture="/9j/"), str)
+    assert part in claude.sent[0]["messages"][-1]["content"]
+
+
 def test_anthropics_refusals_are_named(wiki, claude, monkeypatch):
     error = {"type": "error", "error": {"type": "invalid_request_error", "message": "output_config is not supported"}}
     claude.refusal = lambda body: (400, error) if "output_config" in body else None

@@ -133,7 +133,7 @@ def test_encodings_line_ends_and_hard_wraps_give_the_same_claims(wiki, encoding)
 
 
 def test_one_bad_file_names_its_cause_and_does_not_stop_the_others(wiki):
-    wiki.write("../in/binary.md", b"\x89PNG\0\1\2\3\4\5\6\7")
+    wiki.write("../in/binary.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     wiki.write("../in/dated.md", "Date: 03/04/2026\n\nThe oven is hot.\n")
     wiki.write("../in/good.md", "The kiln is blue.\n")
     result = wiki.cli("ingest", wiki.root.parent / "in", "absent.md")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from wikimem._core.errors import InvalidFile, UsageError
-from wikimem._core.specs import Server, checked_spec
+from wikimem._core.specs import SERVED, Server, checked_spec
 
 FILE = "wikimem.toml"
 FORMAT = 2
@@ -29,6 +29,7 @@ class Config:
     check_model: str = ""
     write_model: str = ""
     answer_model: str = ""
+    vision_model: str = ""
     servers: dict[str, tuple[Server, ...]] = field(default_factory=dict, hash=False)
     roles: str = ""
     base_url: str = ""
@@ -74,7 +75,7 @@ class _BadSetting(Exception):
 
 def parse_config(text: str) -> Config:
     try:
-        given = tomllib.loads(text.removeprefix("\ufeff"))
+        given = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"line (\d+)", str(error))
         raise InvalidFile(FILE, int(line[1]) if line else 1, str(error), hint="Correct the TOML.") from None
@@ -129,6 +130,9 @@ def _check_values(config: Config) -> None:
         raise _BadSetting("roles", f"{unknown[0]!r} is not a role.", f'Use "all", or some of {", ".join(ROLES)}.')
     if not is_wiki_folder(config.wiki_folder):
         raise _BadSetting("wiki_folder", f"{config.wiki_folder!r} cannot hold the pages.", FOLDER_HINT)
+    if config.vision_model and not re.fullmatch(rf"(?:{'|'.join(SERVED)}):\S+", config.vision_model):
+        hint = f"Name a model of {', '.join(SERVED)}."
+        raise _BadSetting("vision_model", f"{config.vision_model!r} cannot be sent a picture.", hint)
     for key in ("model", *(f"{role}_model" for role in config.role_models)):
         try:
             spec = checked_spec(getattr(config, key) or "builtin")

@@ -21,10 +21,11 @@ SERVICES = {
     "gemini": Server("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
     "openrouter": Server("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
 }
+SERVED = ("ollama", "anthropic", *SERVICES)
 
 
 def checked_spec(spec: str) -> str:
-    kinds = "|".join(("ollama", "anthropic", *SERVICES))
+    kinds = "|".join(SERVED)
     if not re.fullmatch(rf"builtin|{AGENT}|(?:{kinds}):\S+|command:\S[^\n]*", spec):
         raise UsageError(f"{spec!r} is not a model.", hint=f"Use {FORMS}.")
     return spec

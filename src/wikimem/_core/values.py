@@ -162,6 +162,7 @@ class Source(NamedTuple):
     origin: str = ""  # hash of the outside path that it came from
     record: str = ""  # title of the page that holds it, if it is a record
     earlier: Mapping[str, str] = {}  # version -> path of its text
+    pictures: tuple[str, ...] = ()  # paths of those that it embeds
     names: tuple[str, ...] = ()  # what other documents call it
     replaces: tuple[str, ...] = ()  # names; a leading ~ means "in part"
     replaced_by: tuple[str, ...] = ()

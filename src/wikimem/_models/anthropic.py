@@ -66,6 +66,9 @@ class Anthropic:
         ]
         # All before the last turn is the same for every call of a stage.
         messages[-2]["content"][0]["cache_control"] = {"type": "ephemeral"}
+        if request.picture:
+            picture = {"type": "base64", "media_type": "image/jpeg", "data": request.picture}
+            messages[-1]["content"].insert(0, {"type": "image", "source": picture})
         body = {"system": messages[0]["content"], "messages": messages[1:], **more}
         message: anthropic.types.Message = self._client.messages.create(
             model=self._name, max_tokens=request.max_tokens, **body

@@ -1,5 +1,6 @@
 """The `ollama:` back end."""
 
+import base64
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -107,6 +108,8 @@ class Ollama:
         }
         odds = {"logprobs": True, "top_logprobs": TOP_TOKENS} if request.wants_odds else {}
         messages = (request.spelt_out() if request.problem else request).messages  # some models ignore `format`
+        if request.picture:
+            messages[-1]["images"] = [base64.b64decode(request.picture)]
         with _explained(self._host, self._name):
             reply = self._client.chat(self._name, messages, format=request.schema, options=options, think=False, **odds)
         if reply.done is False:

@@ -82,6 +82,9 @@ class OpenAI:
         }
         is_enforced = "json_schema" in options and not request.problem
         body: Json = {"model": self._name, "messages": (request if is_enforced else request.spelt_out()).messages}
+        if request.picture:
+            picture = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{request.picture}"}}
+            body["messages"][-1]["content"] = [{"type": "text", "text": request.turns[-1]}, picture]
         for option in options:
             body |= parts[option]
         if "max_tokens" not in options:

@@ -25,9 +25,10 @@ class Request:
     can_be_split: bool = False  # the caller will ask about less if the reply is cut
     wants_odds: bool = False  # ask for the probabilities of the reply's first token
     problem: str = ""  # what was wrong with the last reply to this request
+    picture: str = ""  # a JPEG in base64, which goes with the last turn
 
     @property
-    def messages(self) -> list[dict[str, str]]:
+    def messages(self) -> list[dict[str, Any]]:
         turns = [{"role": "assistant" if i % 2 else "user", "content": turn} for i, turn in enumerate(self.turns)]
         return [{"role": "system", "content": self.system}, *turns]
 

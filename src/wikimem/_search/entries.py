@@ -17,8 +17,8 @@ from wikimem._core.text.words import squeeze
 from wikimem._core.values import PERSON, SET_ASIDE, Belief, content_hash, hold_key, is_labelled
 from wikimem._search.index.store import Entry, Unit, number
 from wikimem._sources import decode_source, is_plain, read_document
-from wikimem._sources.blocks import blocks_of
 from wikimem._sources.passages import passages_of
+from wikimem._sources.structure import blocks_of
 from wikimem._store.pages.journals import held
 from wikimem._store.pages.links import links_of
 from wikimem._store.pages.page import CITING, Page, decode, encode

@@ -20,6 +20,7 @@ class Document:
     author: str = ""
     header: dict[str, str] = field(default_factory=dict)  # lower-case keys
     derived: bool = False  # written by wikimem
+    body_start: int = 1  # the first line after its frontmatter
 
     @cached_property
     def statements(self) -> list[Statement]:

@@ -8,9 +8,11 @@ from wikimem._core.errors import InvalidFile
 from wikimem._core.frontmatter import list_of, read_front, split_front
 from wikimem._core.text.dates import Mention, find_dates, parse_when
 from wikimem._core.text.sentences import plain
-from wikimem._sources.blocks import APPARATUS, FIELD, Block, blocks_of, heading_text
+from wikimem._sources.blocks import APPARATUS, FIELD, Block, heading_text
 from wikimem._sources.document import Document
-from wikimem._sources.tables import table_blocks
+from wikimem._sources.properties import property_blocks
+from wikimem._sources.structure import blocks_of
+from wikimem._sources.tables import is_tabbed, table_blocks
 
 SUFFIXES = (".md", ".markdown", ".txt", ".text", ".rst", ".csv", ".tsv")
 _DATE_KEYS = ("updated", "last updated", "date", "dated", "published", "created")
@@ -28,15 +30,20 @@ def is_plain(path: str) -> bool:
 def read_document(text: str, path: str, date_order: str = "") -> Document:
     suffix = posixpath.splitext(path)[1].lower().replace(".text", ".txt")
     lines = text.split("\n")
-    if suffix in (".csv", ".tsv"):
+    first = 0
+    if suffix in (".csv", ".tsv") or (suffix == ".txt" and is_tabbed(lines)):
         header, blocks = table_blocks(lines, path)
     else:
         header, first = _header(text, lines, path)
-        blocks = blocks_of(lines, first, suffix, header.get("title", ""), marked="converted" in header)
+        marked = "converted" in header
+        blocks = blocks_of(lines, first, suffix, header.get("title", ""), marked=marked, date_order=date_order)
+    properties = property_blocks(lines[:first], header)
     blocks, unclear = _with_dates(blocks, date_order)
+    if "converted" not in header and (last := max((b.setting.date for b in blocks if b.speaker), default="")):
+        header.setdefault("date", last)
     title = header.get("title") or next((heading_text(b) for b in blocks[:3] if b.level == 1), "")
     if not title and suffix == ".txt" and len(blocks) > 1 and re.fullmatch(r"[^\n]{1,70}[^.!?:\n]", blocks[0].text):
-        if not FIELD.match(blocks[0].text) and blocks[0].kind == "paragraph":
+        if not FIELD.match(blocks[0].text) and blocks[0].kind == "paragraph" and not any(blocks[0].setting):
             title, blocks = plain(blocks[0].text), blocks[1:]
     for block in blocks[:_HEAD_BLOCKS]:
         if (
@@ -56,7 +63,8 @@ def read_document(text: str, path: str, date_order: str = "") -> Document:
     line = next((n for n, own in enumerate(lines, 1) if problem and problem in own), 1)
     author = re.sub(r"\s*<[^>]*>", "", header.get("author") or header.get("authors") or "")
     derived = _DERIVED.search(re.sub(r"(?ms)^```.*?^```", "", text)) is not None
-    return Document(lines, blocks, plain(title), date, (line, problem) if problem else None, author, header, derived)
+    date_problem = (line, problem) if problem else None
+    return Document(lines, properties + blocks, plain(title), date, date_problem, author, header, derived, first + 1)
 
 
 def _front_matter(blocks: list[Block]) -> list[Block]:
@@ -135,7 +143,7 @@ def _date(header: dict[str, str], title: str, blocks: list[Block], path: str, or
     # "Weekly sync, 3 March 2026" dates a note. In a sentence, a date is more likely a value.
     opening = plain(blocks[0].text) if blocks and not blocks[0].speaker and blocks[0].kind != "row" else ""
     dateline = opening if len(opening) < 70 and not opening.endswith(".") and not FIELD.match(opening) else ""
-    name = re.sub(r"(?<!\d)(20\d\d)_?([01]\d)_?([0-3]\d)(?!\d)", r"\1-\2-\3", posixpath.basename(path)).replace(
+    name = re.sub(r"(?<!\d)(20\d\d)_?([01]\d)_?([0-3]\d)(?!\d)", r" \1-\2-\3 ", posixpath.basename(path)).replace(
         "_", " "
     )
     for text in (title, dateline if _is_dateline(dateline) else "", name):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wikimem._core.text.sentences import plain, sentence_spans
 from wikimem._core.text.words import STOP, squeeze
-from wikimem._sources.blocks import FIELD, Ancestor, Block, Setting
+from wikimem._sources.blocks import FIELD, PROPERTY, Ancestor, Block, Setting
 
 _TASK = re.compile(r"\[([ xX])\] +")
 _JOINED_LIST = 700
@@ -78,6 +78,7 @@ def _statements(block: Block) -> Iterator[Statement]:
         line += text.count("\n", seen, start)
         seen, quote = start, text[start:end]
         words = plain(re.sub(r"\n\s*>+", " ", quote))
+        words = words.replace("::", ":", 1) if PROPERTY.match(words) else words
         field = FIELD.fullmatch(words) if not number and not block.speaker else None
         short = field and len(field["key"].split()) <= 3 and len(field["value"].split()) <= _FIELD_WORDS
         is_key = field and short and not any(word in STOP for word in field["key"].lower().split()[::2] if word != "to")

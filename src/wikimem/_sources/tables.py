@@ -31,6 +31,14 @@ def _regularity(rows: list[_Row]) -> tuple[int, int]:
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
+def is_tabbed(lines: list[str]) -> bool:
+    """Whether a text is a table with tabs between its cells, as a spreadsheet saves it."""
+    sample = [line for line in lines[:_SAMPLE] if line.strip()]
+    tabs, count = Counter(line.count("\t") for line in sample).most_common(1)[0] if sample else (0, 0)
+    filled = sum("\t" in line.strip() and not re.match(r"\s*(?:[-*•]|\w{1,2}[.)]|.*:)\t", line) for line in sample)
+    return tabs > 0 and min(count, filled) >= max(2, 0.7 * len(sample))
+
+
 def table_blocks(lines: list[str], path: str) -> tuple[dict[str, str], list[Block]]:
     """Rows above the header and below the table are read as text."""
     try:

@@ -290,4 +290,4 @@ def _traces(page: Page, *, exists: bool) -> Iterator[tuple[str, str]]:
 def source_edges(source: Source) -> set[tuple[str, str]]:
     edges = {("named", name) for name in source.names} | {("holds", path) for path in source.earlier.values()}
     edges |= {("refers", name.lstrip("~")) for name in (*source.replaces, *source.replaced_by)}
-    return edges | {("state", source.state)}
+    return edges | {("shows", path) for path in source.pictures} | {("state", source.state)}

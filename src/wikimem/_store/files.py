@@ -89,14 +89,14 @@ def walk(
                 waiting.append((entry.path, f"{prefix}{name}/"))
 
 
-def ignoring(patterns: bytes) -> Callable[[str], bool]:
+def ignoring(patterns: str) -> Callable[[str], bool]:
     """A test of paths against patterns in the syntax of .gitignore."""
     if not patterns.strip():
         return lambda _: False
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines(patterns.decode("utf-8-sig", "replace").splitlines()).match_file
+        return GitIgnoreSpec.from_lines(patterns.splitlines()).match_file
     except ValueError as error:
         raise InvalidFile(IGNORE, 1, f"a pattern is not valid ({error}).", hint="Write it as in .gitignore.") from None
 

@@ -3,11 +3,11 @@
 from contextlib import closing
 
 from wikimem._core import config
+from wikimem._core.text.decoding import decoded
 from wikimem._core.values import ChangeSet
 from wikimem._store import files
 from wikimem._store.draft import Draft, finish
 from wikimem._store.draft.filing import take_in_edits
-from wikimem._store.pages.page import decode, encode
 from wikimem._store.vault import Vault
 
 OPERATION = "migrate"
@@ -19,7 +19,7 @@ def migrate_before(vault: Vault, changes: ChangeSet) -> bool:
         return False
     settings = vault.read(config.FILE)
     writes: dict[str, bytes | None] = {
-        config.FILE: encode(config.with_setting(decode(settings or b""), "format", config.FORMAT))
+        config.FILE: config.with_setting(decoded(settings or b""), "format", config.FORMAT).encode()
     }
     expected = {config.FILE: files.hash_of(settings)}
     for scope in ("", *vault.scopes()):

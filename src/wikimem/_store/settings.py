@@ -1,5 +1,6 @@
 """The files that configure a wiki, read again when they change."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,17 +19,17 @@ class Settings:
     config: config.Config
     schema: schema.Schema
     layout: Layout
-    ignore: bytes  # the patterns of files to pass over
+    ignore: str  # the patterns of files to pass over
     schema_hash: str
     texts: tuple[bytes | None, ...]  # what it was read from
 
     @property
     def fingerprint(self) -> str:
         """Of all that the catalogue depends on."""
-        return digest(self.schema_hash, self.layout.folder, content_hash(self.ignore))
+        return digest(self.schema_hash, self.layout.folder, content_hash(self.ignore.encode()))
 
 
-def read_settings(root: Path, scope: str, vocabulary: Path, known: Settings | None = None) -> Settings:
+def read_settings(root: Path, scope: str, vocabulary: Path, cache: Path, known: Settings | None = None) -> Settings:
     """Returns `known` if no file has changed. `vocabulary` holds the words that SCHEMA.md need not repeat."""
     toml, rules, ignore = texts = tuple(files.read(root / name) for name in (config.FILE, schema.FILE, files.IGNORE))
     if toml is None or rules is None:
@@ -36,10 +37,23 @@ def read_settings(root: Path, scope: str, vocabulary: Path, known: Settings | No
         raise NotFound(f"{root} has no {missing}.", hint="Run `wikimem init` there, or name a wiki with -C.")
     if known and known.texts == texts:
         return known
-    settings = config.parse_config(toml.decode(errors="replace"))
-    parsed = schema.parse_schema(rules.decode(errors="replace"), vocabulary.read_text(encoding="utf-8"))
+    settings = config.parse_config(_text(toml, config.FILE, cache))
+    parsed = schema.parse_schema(_text(rules, schema.FILE, cache), vocabulary.read_text(encoding="utf-8"))
     layout = find_layout(root, settings.wiki_folder, scope)
-    return Settings(settings, parsed, layout, ignore or b"", content_hash(rules), texts)
+    patterns = _text(ignore, files.IGNORE, cache) if ignore else ""
+    return Settings(settings, parsed, layout, patterns, content_hash(rules), texts)
+
+
+def _text(data: bytes, name: str, cache: Path) -> str:
+    """Cached, since loading the decoder would add a quarter to the time of a quick command."""
+    file = cache / "settings" / content_hash(data)
+    if kept := files.read(file):
+        return kept.decode()
+    text = decode_source(data, name)
+    if (cache / ".gitignore").exists():
+        with suppress(OSError):
+            files.write(file, text.encode())
+    return text
 
 
 def find_layout(root: Path, folder: str, scope: str = "") -> Layout:

@@ -8,6 +8,7 @@ from wikimem._core import schema as _schema
 from wikimem._core.errors import UsageError
 from wikimem._core.layout import Layout
 from wikimem._core.specs import is_own_command
+from wikimem._core.text.decoding import decode_source, decoded
 from wikimem._core.values import ChangeSet
 from wikimem._store import commands, files
 from wikimem._store.git import Git, find_git_dir
@@ -18,7 +19,7 @@ from wikimem._store.writer import Writer
 
 def _folder(root: Path, wanted: str | None) -> str:
     if config := files.read(root / _config.FILE):
-        folder = _config.parse_config(config.decode(errors="replace")).wiki_folder
+        folder = _config.parse_config(decode_source(config, _config.FILE)).wiki_folder
         if wanted not in (None, folder):
             raise UsageError(f"This wiki has its pages in {folder}.", hint="Change wiki_folder in wikimem.toml.")
         return folder
@@ -49,7 +50,7 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
         "raw/.gitkeep": b"",
     }
     if schema := files.read(root / _schema.FILE):
-        _schema.parse_schema(schema.decode(errors="replace"))
+        _schema.parse_schema(decode_source(schema, _schema.FILE))
     root.mkdir(parents=True, exist_ok=True)
     git = Git(root)
     # A folder that the repository around it ignores needs a repository of its own.
@@ -64,8 +65,9 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
     optional = {".gitignore": b".wikimem/\n", **_git_files(root, layout)}
     writes = {path: data for path, data in (wanted | optional).items() if not (root / path).exists()}
     config = files.read(root / _config.FILE)
-    if set_model and config and (new := _config.with_setting(config.decode(), "model", model).encode()) != config:
-        writes[_config.FILE] = new
+    old = decoded(config or b"")
+    if set_model and config and (new := _config.with_setting(old, "model", model)) != old:
+        writes[_config.FILE] = new.encode()
     untracked = tuple(path for path in wanted if path not in writes and not git.ask("ls-files", "--", path))
     writer = Writer(git, layout)
     with writer.locked():

@@ -59,7 +59,7 @@ class Vault:
         self.is_writable = all(os.access(path, os.W_OK) for path in (root, root / ".wikimem") if path.exists())
         self.shared_cache = root / ".wikimem" if self.is_writable else _cache_elsewhere(root)
         self.cache = self.shared_cache / "scopes" / scope if scope else self.shared_cache
-        self.settings = read_settings(root, scope, language.vocabulary)
+        self.settings = read_settings(root, scope, language.vocabulary, self.shared_cache)
         self.git, self.memo, self.generation = Git(root), Memo(), ""
         self.writer = Writer(self.git, self.layout, agent)
         # Runs under the lock before a change set is committed. It returns whether it has committed something itself.
@@ -83,7 +83,9 @@ class Vault:
         """`again` says that more refreshes will follow, which makes it worth having the kernel watch the files."""
         if not locked:
             self.writer.recover()
-        settings = read_settings(self.root, self.layout.scope, self.language.vocabulary, self.settings)
+        settings = read_settings(
+            self.root, self.layout.scope, self.language.vocabulary, self.shared_cache, self.settings
+        )
         if settings is not self.settings:
             self.close()
             self.settings, self.writer.layout, self.memo = settings, settings.layout, Memo()

@@ -46,7 +46,8 @@ def import_file(session: Session, path: Path, secrets: str, dry_run: bool) -> In
     if not path.is_file():
         raise NotFound(f"There is no file {path}.", hint="Name the exported file.")
     with session.fresh(writing=True) as vault:
-        [arrival] = from_paths(vault, [path])
+        arrival, *others = from_paths(vault, [path])
+        arrival = next((own for own in others if own.label.endswith("/memories.json")), arrival)  # OpenMemory's zip
         text = decode_source(arrival.data, arrival.label)
         if is_archive(text):
             return _restore(vault, read_archive(text, arrival.label), secrets, dry_run)

@@ -54,6 +54,8 @@ def ingest_named(
             found = [*unsettled(vault, everything=options.recompile), *unlisted(vault)]
         if cast := session.cast():
             cast.model.meter.budget = max_tokens
+        if not how.estimate and any(a.is_picture for a in found) and (describe := session.describer(cast)):
+            found = [replace(arrival, describe=describe) for arrival in found]
         report = ingest(session.ingestion(options, cast), found, how)
         if report.commits:
             vault.refresh()

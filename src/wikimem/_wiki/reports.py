@@ -5,6 +5,7 @@ from wikimem._core.errors import NotFound, WikimemError
 from wikimem._core.results import BeliefChange, Claim, Log, Page, Status, Why
 from wikimem._core.text.dates import just_before, parse_when
 from wikimem._jobs.ingest.arrivals import unsettled
+from wikimem._jobs.ingest.pictures import without_embedded
 from wikimem._jobs.ingest.placing import Options, place
 from wikimem._jobs.review import branches, queue
 from wikimem._store import clocks, history
@@ -101,11 +102,11 @@ def log(vault: Vault, since: str, limit: int) -> Log:
 
 def waiting(vault: Vault) -> list[str]:
     draft, found = Draft(vault), []
-    for arrival in unsettled(vault):
+    for arrival in without_embedded(unsettled(vault)):
         try:
             known = vault.sources.all("raw", arrival.label) or vault.catalog.paths("holds", arrival.label)
             # Converting takes long, and could only show that the file is empty.
-            if (arrival.is_converted and not known) or place(draft, arrival, Options()).source:
+            if (arrival.is_converted and arrival.is_readable and not known) or place(draft, arrival, Options()).source:
                 found.append(arrival.label)
         except WikimemError:
             found.append(arrival.label)

@@ -92,6 +92,20 @@ class Session:
             check_allowed(vault.git, own)
         return Cast(Model(spec, config, vault.cache), others, vault.schema, read_prompts(vault.root), announce)
 
+    def describer(self, cast: "Cast | None") -> Callable[[bytes], tuple[str, str]] | None:
+        """Gives the name of the model that sees, and what it sees in a picture."""
+        vault, spec = self.vault, self.vault.config.vision_model
+        if not spec or self._model == "builtin":
+            return None
+        from wikimem._models import Model
+        from wikimem._stages.model.describe import describe
+        from wikimem._stages.model.prompting import Prompter
+        from wikimem._store.settings import read_prompts
+
+        model = Model(spec, vault.config, vault.cache, cast.model.meter if cast else None)
+        prompter = Prompter(model, vault.schema, read_prompts(vault.root))
+        return lambda picture: (spec, describe(prompter, picture))
+
     @contextmanager
     def using(self, model: str) -> Iterator[None]:
         """Has this model take every role, as --model does."""

@@ -122,6 +122,10 @@ def _target(archive: Archive, lineage: Lineage, target: Target) -> Target:
     target.sources, target.versions, target.other_wikis = lineage.sources, lineage.hashes, set(archive.other_wikis)
     own = [source for source in archive.records if source.id in target.sources]
     target.files = lineage.paths | {source.page for source in own if source.page}
+    others = (source for source in archive.vault.sources.all() if source.id not in target.sources)
+    target.files |= {path for s in own for path in s.pictures} - {
+        path for s in others for path in (s.path, *s.pictures)
+    }
     target.folders |= {source.kept_text("", "").rpartition("/")[0] + "/" for source in own}
     pages = dict(_all_evidence(archive, target))
     evidence = derived(pages, target)

@@ -25,12 +25,18 @@ def _unusual(record: Source) -> dict[str, Any]:
 def _source(vault: Vault, source: Source, deleted: set[str]) -> dict[str, Any]:
     """Paths are relative to the raw folder, so that a scope's export can be imported anywhere."""
     versions = (source.version, *source.earlier)
-    paths = {source.path, *source.earlier.values(), *(source.text_of(version) for version in versions)}
+    paths = {
+        source.path,
+        *source.earlier.values(),
+        *source.pictures,
+        *(source.text_of(version) for version in versions),
+    }
     inside = [p for p in sorted(paths) if p.startswith(vault.layout.raw) and vault.holds(p)]
     cut = len(vault.layout.raw)
     earlier = {version: path[cut:] for version, path in source.earlier.items()}
+    pictures = tuple(path[cut:] for path in source.pictures if path in inside)
     return {
-        "record": _unusual(source._replace(page="", path=source.path[cut:], earlier=earlier)),
+        "record": _unusual(source._replace(page="", path=source.path[cut:], earlier=earlier, pictures=pictures)),
         "files": {path[cut:]: base64.b64encode(vault.read(path) or b"").decode() for path in inside},
         "deleted": sorted(deleted.intersection(source.fed)),
     }

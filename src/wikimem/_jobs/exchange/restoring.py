@@ -55,7 +55,8 @@ def _add_source(draft: Draft, archive: Archive, source: Source) -> str:
         elif name in files:
             draft.include.append(path)
     earlier = {version: places[name] for version, name in source.earlier.items()}
-    source = source._replace(path=places[source.path], earlier=earlier)
+    pictures = tuple(places[name] for name in source.pictures if name in files)
+    source = source._replace(path=places[source.path], earlier=earlier, pictures=pictures)
     page = draft.put_source(source).path
     if archive.deleted[source.id]:
         draft.journal.decide(

@@ -72,7 +72,7 @@ def _take(archive: Archive, stored: dict[str, Any]) -> None:
         earlier = {_checked("version", v): _checked("path", p) for v, p in entry["record"].pop("earlier", {}).items()}
         source = _record(Source, entry["record"], "id path")._replace(earlier=earlier, page="")
         archive.sources[source.id] = source
-        own = {source.path, *earlier.values()}
+        own = {source.path, *earlier.values(), *source.pictures}
         archive.files[source.id] = {
             _checked("path", path): base64.b64decode(data, validate=True)
             for path, data in entry["files"].items()

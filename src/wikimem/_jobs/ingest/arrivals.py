@@ -3,18 +3,24 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote
 
 from wikimem._core.errors import InvalidFile, NotFound, UsageError, WikimemError
 from wikimem._core.frontmatter import patch_front
+from wikimem._core.text.decoding import decoded
 from wikimem._core.text.names import slug
+from wikimem._core.text.secrets import find_secrets
 from wikimem._core.values import content_hash, digest
 from wikimem._sources import Document, decode_source, is_plain, read_document
 from wikimem._sources import convert as _convert
+from wikimem._sources.convert.bundles import Entry, is_bookkeeping, members, people_near, read_entry, size_of
+from wikimem._sources.convert.text import Unreadable, with_description
 from wikimem._store import files
 from wikimem._store.vault import Vault
 
@@ -35,6 +41,12 @@ class Arrival:
     in_raw: bool = False
     named: bool = True  # by the user, not found in a folder
     failure: WikimemError | None = None  # why it could not be had
+    member: zipfile.Path | None = None  # where it is, if it is in a zip
+    describe: Callable[[bytes], tuple[str, str]] | None = None  # for a picture: a model's name, and what it sees
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.member or self.file
 
     @property
     def origin(self) -> str:
@@ -50,21 +62,29 @@ class Arrival:
         return _convert.is_converted(self.places[0])
 
     @property
+    def is_picture(self) -> bool:
+        return self.places[0].lower().endswith(_convert.PICTURES)
+
+    @property
     def is_readable(self) -> bool:
+        if self.is_picture and not self.named:
+            return find_spec("rapidocr") is not None
         return is_plain(self.places[0]) or self.is_converted or (self.named and "." not in Path(self.places[0]).name)
 
     @cached_property
     def data(self) -> bytes:
         if self.failure:
             raise self.failure
-        limit, file = self.vault.config.max_source_mb, self.file if self.given is None else None
+        limit, file = self.vault.config.max_source_mb, self.entry if self.given is None else None
         try:
-            if (file.stat().st_size if file else len(self.given or b"")) > limit * 1e6:
+            if (size_of(file) if file else len(self.given or b"")) > limit * 1e6:
                 hint = "Split it, or raise max_source_mb in wikimem.toml."
                 raise InvalidFile(self.label, 1, f"it is larger than {limit:g} MB.", hint=hint)
             if file and not file.is_file():
                 raise NotFound(f"{self.label} is no regular file.", hint="Pipe it to `wikimem ingest -`.")
-            return file.read_bytes() if file else self.given or b""
+            return read_entry(file) if file else self.given or b""
+        except Unreadable as error:
+            raise error.about(self.label) from None
         except OSError as error:
             hint = "Check the path and its permissions."
             raise NotFound(f"{self.label} cannot be read: {error.strerror}.", hint=hint) from None
@@ -80,11 +100,15 @@ class Arrival:
             return decode_source(self.data, self.label)
         twins = (s for s in self.vault.sources.all("version", self.version) if s.converted)
         kept = next(filter(None, (self.vault.read(s.text_of(s.version)) for s in twins)), None)
-        return (
-            decode_source(kept, self.label)
-            if kept
-            else _convert.convert(self.data, self.places[0], self.label, self.vault.config)
-        )
+        if kept:
+            return decode_source(kept, self.label)
+        config = self.vault.config
+        people = people_near(self.entry, config.max_source_mb * 1e6) if self.entry else {}
+        text = _convert.convert(self.data, self.places[0], self.label, config, people)
+        # A picture of a key must not go to a model.
+        if self.describe and self.is_picture and self.data.strip() and not any(find_secrets(text)):
+            return with_description(text, *self.describe(self.data))
+        return text
 
     @cached_property
     def document(self) -> Document:
@@ -97,7 +121,7 @@ class Arrival:
             self.__dict__.pop(name, None)
 
 
-def _portable(relative: str) -> str:
+def portable(relative: str) -> str:
     parts = unicodedata.normalize("NFC", relative).split("/")
     parts = [part if len(part.encode("utf-8", "replace")) < 200 else part[:40] + part[-10:] for part in parts]
     return "/".join(
@@ -120,12 +144,35 @@ def from_paths(vault: Vault, paths: Sequence[str | os.PathLike[str]]) -> Iterato
         if os.path.isdir(path):
             yield from _from_folder(vault, path, str(given))
         else:
-            yield _from_file(vault, path, str(given), [path.name, f"{path.parent.name}/{path.name}"], named=True)
+            names = [path.name, f"{path.parent.name}/{path.name}"]
+            yield from _unpacked(_from_file(vault, path, str(given), names, named=True))
+
+
+def _unpacked(arrival: Arrival) -> Iterator[Arrival]:
+    """A zip from outside arrives as a folder would. One that lies in raw/ is a single source."""
+    vault, file, folder = arrival.vault, arrival.file, arrival.places[0][:-4]
+    if not file or arrival.in_raw or not arrival.places[0].lower().endswith(".zip") or not os.path.isfile(file):
+        yield arrival
+        return
+    try:
+        inside = members(file, vault.config.max_unpacked_mb * 1e6)
+        if not inside:
+            raise Unreadable("it holds no file to read.", "Check that it is the right file.")
+    except Unreadable as error:
+        yield replace(arrival, failure=error.about(arrival.label))
+        return
+    except OSError:
+        yield arrival  # reading it names the cause
+        return
+    ignored = files.ignoring(vault.settings.ignore)
+    for name, member in (pair for pair in inside if not ignored(pair[0])):
+        names = [f"{folder.removeprefix(vault.layout.raw)}/{name}"]
+        yield replace(_from_file(vault, file / name, f"{arrival.label}/{name}", names, named=False), member=member)
 
 
 def _from_folder(vault: Vault, folder: Path, label: str) -> Iterator[Arrival]:
     lists = (folder / ".gitignore", folder / files.IGNORE, vault.root / files.IGNORE)
-    ignored, layout = files.ignoring(b"\n".join(filter(None, map(files.read, lists)))), vault.layout
+    ignored, layout = files.ignoring("\n".join(map(decoded, filter(None, map(files.read, lists))))), vault.layout
     for relative, entry in sorted(
         files.walk(str(folder), "", lambda below: not ignored(below or ".")), key=lambda pair: pair[0]
     ):
@@ -136,14 +183,15 @@ def _from_folder(vault: Vault, folder: Path, label: str) -> Iterator[Arrival]:
             or inside in ("SCHEMA.md", "wikimem.toml")
             or layout.scope_of(inside) not in ("", layout.scope)
         )
-        if not own and not ignored(relative) and not (inside and ignored(inside)):
-            yield _from_file(vault, file, os.path.join(label, relative), [f"{folder.name}/{relative}"], named=False)
+        if not own and not ignored(relative) and not (inside and ignored(inside)) and not is_bookkeeping(file):
+            names = [f"{folder.name}/{relative}"]
+            yield from _unpacked(_from_file(vault, file, os.path.join(label, relative), names, named=False))
 
 
 def _from_file(vault: Vault, file: Path, label: str, names: list[str], *, named: bool) -> Arrival:
     if not file.is_relative_to(vault.root / "raw"):
         # A folder of the user's that is called scopes must not be taken for ours.
-        places = (re.sub(r"(?i)^scopes(?=/)", "scopes_", _portable(name.lstrip("/"))) for name in names)
+        places = (re.sub(r"(?i)^scopes(?=/)", "scopes_", portable(name.lstrip("/"))) for name in names)
         label = label.encode("utf-8", "replace").decode()
         return Arrival(vault, label, tuple(vault.layout.raw + place for place in places), file, named=named)
     place, failure = file.relative_to(vault.root).as_posix(), None
@@ -198,4 +246,5 @@ def unlisted(vault: Vault) -> Iterator[Arrival]:
 def unsettled(vault: Vault, *, everything: bool = False) -> list[Arrival]:
     """The files in raw/ that are new, changed or queued."""
     paths = vault.catalog.uncompiled(everything=everything)
+    paths = [path for path in paths if not is_bookkeeping(vault.root / path) or vault.sources.all("raw", path)]
     return [Arrival(vault, path, (path,), vault.root / path, in_raw=True, named=False) for path in paths]

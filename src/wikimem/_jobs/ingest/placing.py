@@ -2,6 +2,7 @@
 
 import itertools
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -57,7 +58,8 @@ def place(draft: Draft, arrival: Arrival, options: Options) -> Placement:
                 "this kind of file cannot be read.",
                 hint=f"Convert it to one of {', '.join(SUFFIXES + _convert.SUFFIXES)}.",
             )
-        return Placement("skipped", label, "not a kind of file that can be read")
+        reason = "a picture needs the extra [ocr]" if arrival.is_picture else "not a kind of file that can be read"
+        return Placement("skipped", label, reason)
     if arrival.in_raw and draft.vault.catalog.paths("holds", label) and not draft.sources.all("raw", label):
         return Placement("unchanged", label, "an earlier version of another source")
     column, value = ("raw", label) if arrival.in_raw else ("origin", arrival.origin)
@@ -126,7 +128,8 @@ def _again(draft: Draft, arrival: Arrival, known: Source, options: Options) -> P
 
 def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
     label = arrival.places[0] if arrival.in_raw else arrival.label
-    if arrival.document.empty:
+    # A picture in raw/ is recorded all the same, or every run would look at it again.
+    if arrival.document.empty and not (arrival.is_picture and arrival.in_raw):
         return Placement("skipped", label, "it has no text")
     date, dated = _dated(draft, arrival, options)
     twins = [s for s in draft.sources.all("version", arrival.version) if s.state != "copy"]
@@ -151,6 +154,7 @@ def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
         )
     path = label if arrival.in_raw else _new_path(draft, arrival)
     stem = posixpath.splitext(posixpath.basename(path))[0]
+    stem = re.sub(r" [0-9a-f]{32}(?:_all)?$", "", stem)  # Notion's id
     title = arrival.document.title or (f"Note of {date[:10]}" if arrival.is_typed else stem)
     source = Source(
         id=source_id(path, arrival.version), path=path, title=title[:200], version=arrival.version,

@@ -11,6 +11,7 @@ from wikimem._core.values import ChangeSet, hold_key
 from wikimem._jobs.ingest import tally
 from wikimem._jobs.ingest.arrivals import Arrival
 from wikimem._jobs.ingest.compile import already_read, enter, source_text
+from wikimem._jobs.ingest.pictures import keep_pictures, without_embedded
 from wikimem._jobs.ingest.placing import Options, Placement, place
 from wikimem._jobs.ingest.screening import screened, secrets_in
 from wikimem._models import Usage
@@ -36,6 +37,14 @@ class Job:
     placed: Placement  # when the run began
     usage: Usage = field(default_factory=Usage)
     reading: Reading | None = None  # a model's; with none, builtin reads when the job is planned
+    lost_pictures: list[str] = field(default_factory=list)
+
+    @property
+    def passed_over(self) -> str:
+        """What of the file has not arrived."""
+        unread = self.arrival.document.header.get("unread", "") if self.extracts and self.arrival.is_converted else ""
+        problems = [unread, *(f"the picture {link} cannot be kept" for link in self.lost_pictures)]
+        return "; ".join(filter(None, problems))
 
     def text(self, draft: Draft) -> SourceText:
         """For a model, which is shown only what is new in a revision."""
@@ -57,6 +66,7 @@ class Ingestion:
         """Reports the sources that need nothing, and makes a job of each other one."""
         draft = Draft(self.vault)
         seen: set[str] = set()
+        arrivals = without_embedded(arrivals)
         for done, arrival in enumerate(arrivals):
             self.progress(Progress("reading", done, len(arrivals), arrival.label))
             report = SourceReport(arrival.label, "failed")
@@ -127,8 +137,10 @@ class Ingestion:
         reading = job.reading or Reading()
         if placed.needs_extraction and not job.reading:
             reading = BuiltinReader(draft.schema).read(source_text(draft, job.arrival, placed))
-        enter(draft, job.arrival, placed, reading)
-        return placed.source.id
+        kept, job.lost_pictures = keep_pictures(draft, job.arrival, placed.path)
+        source = placed.source._replace(pictures=tuple(sorted({*placed.source.pictures, *kept})))
+        enter(draft, job.arrival, replace(placed, source=source), reading)
+        return source.id
 
     def fill(self, draft: Draft, batch: list[Job]) -> list[Job]:
         """Enters the batch, and completes the reports of the jobs that it returns."""
@@ -145,6 +157,8 @@ class Ingestion:
             tally.count(report, by_source[id])
             if job.extracts and not source.fed:
                 report.reason = "it yields no claim, and is searchable all the same"
+            if job.passed_over:
+                report.reason = f"in part: {job.passed_over}"
             for path, error in draft.pages.blocked.items():
                 report.status, report.reason = (
                     "failed",

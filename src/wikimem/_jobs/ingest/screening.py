@@ -13,8 +13,6 @@ from wikimem._sources import convert, decode_source
 from wikimem._store.draft import Draft
 
 POLICIES = ("refuse", "redact", "allow")
-# These hold encoded parts, so a key cannot be cut out of their bytes.
-_PACKED = (".pdf", ".docx", ".epub", ".eml", ".mbox")
 
 
 class Suspect(NamedTuple):
@@ -63,7 +61,7 @@ def screened(draft: Draft, arrival: Arrival, policy: str) -> Arrival:
         hint = f"Nothing of it is committed. {way} --secrets redact. If it is no secret, give --secrets allow."
         raise found[0].refusal(arrival.label, sorted({s.line for s in found} - {found[0].line})[:9], hint)
     values = [suspect.value for suspect in found]
-    if arrival.is_converted and not arrival.places[0].lower().endswith(_PACKED):
+    if arrival.is_converted and not convert.is_packed(arrival.places[0]):
         cleaned = replace(arrival, given=redacted(decode_source(arrival.data, arrival.label), values).encode())
         if _is_clean(draft, cleaned, values):
             return cleaned

@@ -1,5 +1,5 @@
 """From the bytes of a PDF, a web page, a mail or an export to markdown, which is kept in raw/.text/ and cited."""
 
-from wikimem._sources.convert.formats import SUFFIXES, convert, is_converted
+from wikimem._sources.convert.formats import PICTURES, SUFFIXES, convert, is_converted, is_packed
 
-__all__ = ["SUFFIXES", "convert", "is_converted"]
+__all__ = ["PICTURES", "SUFFIXES", "convert", "is_converted", "is_packed"]

@@ -6,9 +6,8 @@ from typing import Any
 from wikimem._core.markers import TASK
 from wikimem._sources.convert.injected import own_words
 from wikimem._sources.convert.text import Text
-from wikimem._sources.convert.turns import ASSISTANT, TOOL, USER, Conversation, Turn, time_of, written
+from wikimem._sources.convert.turns import ASSISTANT, TOOL, USER, Conversation, Row, Turn, dicts, time_of, written
 
-Row = dict[str, Any]
 _ROLES = {
     **dict.fromkeys(("user", "human"), USER),
     **dict.fromkeys(("assistant", "ai", "model", "gpt", "gemini", "grok"), ASSISTANT),
@@ -31,8 +30,8 @@ def read_chats(data: Any) -> Text | None:
 def conversations_in(data: Any, *, tool_output: bool = False) -> list[Conversation]:
     """With `tool_output`, what tools returned is kept as asides, but for wikimem's own tools."""
     rows = [row for row in _as_list(data) if isinstance(row, dict)]
-    if len(rows) == 1 and any(map(_messages, _dicts(rows[0].get("conversations")))):
-        rows = _dicts(rows[0]["conversations"])
+    if len(rows) == 1 and any(map(_messages, dicts(rows[0].get("conversations")))):
+        rows = dicts(rows[0]["conversations"])
     found = []
     for row in (row for row in rows if "$set" not in row):
         about = row["conversation"] if isinstance(row.get("conversation"), dict) else row
@@ -46,14 +45,10 @@ def _as_list(data: Any) -> list[Any]:
     return data if isinstance(data, list) else [data]
 
 
-def _dicts(items: Any) -> list[Row]:
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
 def _messages(chat: Row) -> list[Row]:
     nodes = chat.get("mapping")
     if not isinstance(nodes, dict):
-        return next(filter(None, (_dicts(chat.get(key)) for key in _MESSAGE_LISTS)), [])
+        return next(filter(None, (dicts(chat.get(key)) for key in _MESSAGE_LISTS)), [])
     # ChatGPT keeps a tree, with every edited question and regenerated answer. Only the branch that was kept counts.
     at, branch = chat.get("current_node") or next(reversed(nodes), None), {}
     while isinstance(at, str) and isinstance(nodes.get(at), dict) and at not in branch:
@@ -102,7 +97,7 @@ def _turns(rows: list[Row], tool_output: bool) -> list[Turn]:
             name = message.get("name") if speaker == USER else None
             name = name if isinstance(name, str) and name else speaker
             turns.append(Turn(name, at, "\n\n".join(filter(None, map(own_words, parts)))))
-            pasted = (str(file.get("extracted_content") or "") for file in _dicts(message.get("attachments")))
+            pasted = (str(file.get("extracted_content") or "") for file in dicts(message.get("attachments")))
             turns += (Turn(name, at, text, aside=True) for text in pasted)
         if tool_output or message.get("aside") is True:
             turns += (Turn(TOOL, at, text, aside=True) for text in _tool_output(message, own_calls))
@@ -113,7 +108,7 @@ def _tool_output(message: Row, own_calls: set[str]) -> Iterator[str]:
     """`own_calls` gathers the ids of the calls to wikimem, whose results it must not take for news."""
     if message.get("role") == "tool" and message.get("aside"):
         yield text_of(message.get("content"))
-    for item in (message, *_dicts(message.get("content")), *_dicts(message.get("toolCalls"))):
+    for item in (message, *dicts(message.get("content")), *dicts(message.get("toolCalls"))):
         id = str(item.get("tool_use_id") or item.get("call_id") or item.get("id"))
         if "wikimem" in str([item.get(key) for key in ("name", "namespace", "input", "arguments", "args")]):
             own_calls.add(id)

@@ -6,39 +6,43 @@ from typing import Any
 
 from wikimem._sources.convert.chats import read_chats
 from wikimem._sources.convert.memories import read_memories
-from wikimem._sources.convert.text import NESTING, Text, Unreadable, too_deep
+from wikimem._sources.convert.messages import read_messages
+from wikimem._sources.convert.text import NESTING, Given, Text, Unreadable, too_deep
 
 _NAMING = ("name", "title", "subject", "label")
 _DATING = ("updated", "updated at", "date", "as of")
 _SHORT = 120
 
 
-def load(source: str) -> Any:
-    """Numbers stay as they are written. A last line that is cut short is left out: a transcript may be growing."""
+def load(source: str, unread: list[str] | None = None) -> Any:
+    """Numbers stay as they are written. In JSON Lines, a bad line is noted in `unread`, unless it is the last one and
+    cut short: a transcript may be growing."""
     options: dict[str, Any] = {"parse_float": str, "parse_int": str}
     try:
         return json.loads(source, **options)
     except json.JSONDecodeError as whole:
-        lines, rows = source.split("\n"), []
+        lines, rows, bad = source.split("\n"), [], []
         for number, line in enumerate(lines, 1):
             try:
                 rows += [json.loads(line, **options)] if line.strip() else []
             except json.JSONDecodeError as error:
-                if rows and number == len(lines):
-                    break
-                problem, at = (error.msg, number) if rows else (whole.msg, whole.lineno)
-                raise Unreadable(f"it is not valid JSON ({problem}).", "Correct that line.", at) from None
+                bad += [f"line {number} is not valid JSON ({error.msg})"] if number < len(lines) else []
+        # A line of an indented file can be valid alone.
+        if sum(isinstance(row, dict | list) for row in rows) < max(1, len(bad)) or lines[0].strip() in ("[", "{"):
+            raise Unreadable(f"it is not valid JSON ({whole.msg}).", "Correct that line.", whole.lineno) from None
+        if unread is not None:
+            unread += bad
         return rows
 
 
-def read_json(source: str) -> Text:
-    data = load(source)
+def read_json(given: Given) -> Text:
+    unread: list[str] = []
+    data = load(given.text, unread)
     if isinstance(data, str) and data.startswith("{"):  # encoded twice
         data = load(data)
-    if known := read_memories(data) or read_chats(data):
-        return known
-    text = Text()
-    _write(text, data, "", "", 0)
+    if not (text := read_memories(data) or read_messages(data, given) or read_chats(data)):
+        _write(text := Text(), data, "", "", 0)
+    text.unread[:0] = unread
     return text
 
 

@@ -13,7 +13,7 @@ import httpx
 
 from wikimem._core.config import Config
 from wikimem._core.errors import NotFound
-from wikimem._sources.convert.formats import is_converted
+from wikimem._sources.convert.formats import is_converted, is_packed
 from wikimem._sources.read import is_plain
 
 _REDIRECTS, _STALL_SECONDS = 10, 30.0
@@ -21,6 +21,8 @@ _SUFFIXES = {
     "text/html": ".html", "application/xhtml+xml": ".html", "application/pdf": ".pdf", "text/markdown": ".md",
     "text/csv": ".csv", "text/vtt": ".vtt", "application/json": ".json", "application/epub+zip": ".epub",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": ".docx", "message/rfc822": ".eml",
+    "application/vnd.openxmlformats-officedocument.presentationml.presentation": ".pptx", "image/png": ".png",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx", "image/jpeg": ".jpg",
 }  # fmt: skip
 
 
@@ -102,7 +104,7 @@ def _body(response: httpx.Response, name: str, config: Config, deadline: float) 
     own = posixpath.splitext(response.url.path)[1].lower()
     is_text = kind.startswith("text/") or not re.fullmatch(r"\.[a-z]+", own)
     suffix = _SUFFIXES.get(kind) or (own if is_plain(own) or is_converted(own) or not is_text else ".txt")
-    if response.charset_encoding and not suffix.endswith((".pdf", ".docx", ".epub", ".eml")):
+    if response.charset_encoding and not is_packed(suffix):
         with suppress(LookupError, UnicodeError):  # the file will have no header to tell its encoding
             return body.decode(response.charset_encoding).encode(), suffix
     return bytes(body), suffix

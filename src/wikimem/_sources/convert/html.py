@@ -6,9 +6,11 @@ import warnings
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
-from wikimem._core.text.decoding import decode_source
+from wikimem._core.text.dates import find_dates
 from wikimem._core.text.words import squeeze
-from wikimem._sources.convert.text import NESTING, Text, too_deep
+from wikimem._sources.convert.text import NESTING, Given, Text, too_deep
+from wikimem._sources.convert.turns import Conversation, Turn, as_time, written
+from wikimem._sources.speakers import person
 
 _UNSEEN = (
     "script, style, noscript, template, svg, iframe, object, button, select, dialog, img, head, [hidden], "
@@ -39,9 +41,17 @@ def parse(markup: str) -> BeautifulSoup:
     return soup
 
 
+def _lists_properties(table: Tag) -> bool:
+    """Whether each row is a label and its value, so that the first is no header."""
+    rows = [[cell.name for cell in row.find_all(["th", "td"], recursive=False)] for row in table.find_all("tr")]
+    return bool(rows) and all(row == ["th", "td"] for row in rows)
+
+
 def as_markdown(tag: Tag) -> str:
     for unseen in tag.select(_UNSEEN):
         unseen.extract()
+    for table in filter(_lists_properties, tag.find_all("table")):
+        table.insert(0, BeautifulSoup("<thead><tr><th></th><th></th></tr></thead>", "html.parser"))
     converter = MarkdownConverter(
         heading_style="atx", bullets="-", strip=["a", "i", "em", "b", "strong"], table_infer_header=True,
         escape_asterisks=False, escape_underscores=False, wrap=True, wrap_width=None,
@@ -49,19 +59,10 @@ def as_markdown(tag: Tag) -> str:
     return re.sub(r"\n\s*\n", "\n\n", converter.convert_soup(tag))
 
 
-def _decoded(data: bytes) -> str:
-    declared = re.search(rb"(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)=[\"']?([\w-]+)", data[:4096])
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        try:
-            return data.decode(declared[1].decode()) if declared else decode_source(data, "")
-        except (LookupError, UnicodeDecodeError):
-            return decode_source(data, "")
-
-
-def read_html(data: bytes) -> Text:
-    soup, text = parse(_decoded(data) if b"\0" not in data[:100] else decode_source(data, "")), Text()
+def read_html(file: Given) -> Text:
+    soup, text = parse(file.text), Text()
+    if soup.select_one(".history > .message.default"):
+        return _telegram(soup)
     given: dict[str, list[str]] = {}
     for meta in soup.select("meta[content]"):
         given.setdefault(str(meta.get("name") or meta.get("property")).lower(), []).append(str(meta["content"]))
@@ -73,9 +74,33 @@ def read_html(data: bytes) -> Text:
     text.header["title"] = squeeze(heading.get_text()) if heading else text.header["title"] or tab
     if time and not text.header["date"] and not time.find_parent(["p", "li", "td"]):
         text.header["date"] = str(time["datetime"])
+    if byline := soup.select_one(".page-metadata"):
+        _confluence(text, byline.extract())
     _prune(main)
     text.add(as_markdown(main))
     return text
+
+
+def _confluence(text: Text, byline: Tag) -> None:
+    """The line names the author, then the last editor, and ends with the day of the last change."""
+    said, author = squeeze(byline.get_text()), byline.select_one(".author")
+    days = [mention.first_day() for mention in find_dates(said) if mention.year and not mention.ambiguous]
+    text.header["date"] = days[-1] if days else text.header["date"]
+    text.header["author"] = author.get_text() if author else text.header["author"]
+    text.header["title"] = text.header["title"].split(" : ", 1)[-1]
+
+
+def _telegram(soup: BeautifulSoup) -> Text:
+    """A message that follows one by the same person has no name."""
+    turns, speaker = [], ""
+    for body in soup.select(".message.default > .body"):
+        name, said, date = (body.select_one(css) for css in (":scope > .from_name", ".text", ".date[title]"))
+        speaker = person(name.get_text()) if name else speaker
+        at = re.sub(r"(\d\d)\.(\d\d)\.(\d{4}) (\S+)(?: UTC)?", r"\3-\2-\1T\4", str(date["title"]) if date else "")
+        is_forwarded = bool(body.select_one(".forwarded"))
+        turns += [Turn(speaker, as_time(at), as_markdown(said), is_forwarded)] if said else []
+    title = soup.select_one(".page_header .text")
+    return written([Conversation(squeeze(title.get_text()) if title else "", "", turns)], "messages")
 
 
 def _main_part(soup: BeautifulSoup) -> Tag:

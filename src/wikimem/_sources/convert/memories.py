@@ -1,6 +1,7 @@
 """The stores of other memory systems: the MCP memory server, Mem0 and Letta. docs/exchange.md lists the fields."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -32,35 +33,46 @@ def read_memories(data: Any) -> Text | None:
 
 
 def _name(given: object) -> str:
+    if given is None or isinstance(given, dict | list):
+        raise TypeError
     return " ".join(str(given).replace("_", " ").split()) if "@" not in str(given) else str(given)
 
 
-def _add(text: Text, about: str, facts: list[str], date: str = "", kind: str = "") -> None:
+def _add(text: Text, about: str, facts: list[str], date: str = "", kind: str = "", to: str = "") -> None:
     if facts := [" ".join(fact.split()).lstrip("#>-* ") for fact in facts if fact.strip()]:
-        text.mark(f"{about} {date[:10]}", about=about, date=date, type=kind)
+        text.mark(f"{about} {date[:10]}", about=about, date=date, type=kind, to=to)
         text.add("\n".join(f"- {fact}" for fact in facts))
         text.header["date"] = max(text.header.get("date", ""), date)
 
 
 def _graph(text: Text, rows: list[dict[str, Any]]) -> None:
-    for row in rows:
-        if "relationType" in row:
-            said = f"{_name(row['from'])} {_name(row['relationType'])} {_name(row['to'])}."
-            _add(text, _name(row["from"]), [said], time_of(row))
-        elif "entityType" in row:
-            facts = [str(fact) for fact in row.get("observations") or [f"Type: {row['entityType']}"]]
-            _add(text, _name(row["name"]), facts, time_of(row), str(row["entityType"]))
+    for number, row in enumerate(rows, 1):
+        with text.record(f"record {number}"):
+            if "relationType" in row or row.get("type") == "relation":
+                _relation(text, row["from"], row["relationType"], row["to"], time_of(row))
+                continue
+            name, facts = _name(row["name"]), row.get("observations") or [f"Type: {row['entityType']}"]
+            facts = [facts] if isinstance(facts, str) else [str(fact) for fact in facts if fact]
+            _add(text, name, facts, time_of(row), str(row.get("entityType") or ""))
+
+
+def _relation(text: Text, start: object, verb: object, end: object, date: str) -> None:
+    """It may be a fact about either end: "A owns B" gives B its owner."""
+    verb = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _name(verb)).lower()
+    _add(text, _name(start), [f"{_name(start)} {verb} {_name(end)}."], date, to=_name(end))
 
 
 def _mem0(text: Text, rows: list[dict[str, Any]], owner: str) -> None:
-    for row in sorted((row for row in rows if row.get("state") != "deleted"), key=_changed):
-        if "relationship" in row:
-            source, target = _name(row["source"]), _name(row.get("target") or row["destination"])
-            _add(text, source, [f"{source} {_name(row['relationship']).lower()} {target}."], _changed(row))
-            continue
-        user = owner or row.get("user_id")
-        about = _name(user or row.get("agent_id") or "User")
-        _add(text, about, [str(row.get("memory") or row.get("content") or "")], _changed(row), "person" if user else "")
+    live = [(number, row) for number, row in enumerate(rows, 1) if row.get("state") != "deleted"]
+    for number, row in sorted(live, key=lambda pair: _changed(pair[1])):
+        with text.record(f"record {number}"):
+            if "relationship" in row:
+                end = row.get("target") or row["destination"]
+                _relation(text, row["source"], row["relationship"], end, _changed(row))
+                continue
+            user = owner or row.get("user_id")
+            about, said = _name(user or row.get("agent_id") or "User"), row.get("content") or row["memory"]
+            _add(text, about, [str(said or "")], _changed(row), "person" if user else "")
 
 
 def _changed(row: dict[str, Any]) -> str:

@@ -6,14 +6,16 @@ import re
 
 import webvtt
 
-from wikimem._sources.convert.text import Text, Unreadable
+from wikimem._sources.convert.text import Given, Text, Unreadable
+from wikimem._sources.speakers import person
 
 _SPEAKER = re.compile(r"(?:- |>> )?([A-Z][\w.'’-]*(?: [A-Z][\w.'’-]*){0,2}): +")
+_DISPLAY_NAME = re.compile(r"([^:]{1,80}?) ?: +")
 _PARAGRAPH = 500
 
 
-def read_subtitles(source: str) -> Text:
-    source = re.sub(r"(?m)[ \t]+$", "", source.strip()) + "\n"
+def read_subtitles(given: Given) -> Text:
+    source = re.sub(r"(?m)[ \t]+$", "", given.text.strip()) + "\n"
     kind = "vtt" if source.startswith("WEBVTT") else "srt"
     try:
         cues = webvtt.from_buffer(io.StringIO(source), format=kind).captions
@@ -22,12 +24,15 @@ def read_subtitles(source: str) -> Text:
     if len(cues) * 2 < source.count("-->") or not cues and kind == "srt":
         raise Unreadable("its cues are neither WebVTT nor SRT.", "Export it again, or save it as text.")
     text, speaker, said, shown = Text(), "", "", list[str]()
+    # Where nearly every cue opens with a label, as in Zoom's, any label is a name.
+    named = sum(bool(_DISPLAY_NAME.match(cue.text)) for cue in cues)
+    labels = _DISPLAY_NAME if named > 1 and named >= 0.7 * len(cues) else _SPEAKER
     for cue in cues:
         # Rolling captions repeat the line before.
         lines = [" ".join(html.unescape(line).split()) for line in cue.text.splitlines()]
         words, shown = " ".join(line for line in lines if line and line not in shown), lines
-        label = _SPEAKER.match(words)
-        who = cue.voice or (label[1] if label else speaker)
+        label = labels.match(words)
+        who = person(html.unescape(cue.voice or "") or (label[1].lstrip("->") if label else "")) or speaker
         if (
             not text.parts
             or who != speaker

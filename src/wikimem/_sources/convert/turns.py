@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from wikimem._core.text.dates import moment
 from wikimem._sources.convert.text import Text
 
+Row = dict[str, Any]
 USER, ASSISTANT, TOOL = "User", "Assistant", "Tool"
 _TIMES = ("create_time", "created_at", "createdAt", "timestamp", "time", "date", "startTime")
 
@@ -43,7 +44,11 @@ def written(conversations: Sequence[Conversation], kind: str) -> Text:
     return text
 
 
-def time_of(row: dict[str, Any]) -> str:
+def dicts(items: Any) -> list[Row]:
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
+def time_of(row: Row) -> str:
     """In ISO form, from whichever of the usual keys the row has."""
     return next(filter(None, (as_time(row[key]) for key in _TIMES if row.get(key))), "")
 

@@ -44,7 +44,7 @@ class BuiltinReader:
 
 def is_structured(document: Document) -> bool:
     """Whether its structure gives its claims: a dictated note, another memory's export, or rows of data."""
-    rows = sum(bool(s.setting.about and s.fields) for s in document.statements)
+    rows = sum(bool(s.setting.about and s.fields and not s.setting.page) for s in document.statements)
     return document.header.get("kind") == "memories" or _is_dictated(document) or rows > len(document.statements) / 2
 
 
@@ -114,7 +114,7 @@ class _Extractor:
             proposed = self.proposals.facts.get(i, []) if self.proposals else []
             wanted = i in chosen or (bool(proposed) and is_statement(statement))
             if self.record:
-                found += self._of_record(statement, wanted)
+                found += self._of_record(statement, wanted) if statement.start_line >= self.document.body_start else []
             elif self.episodes and statement.speaker:
                 found += self._of_turn(statement, proposed, self.episodes)
             else:
@@ -159,7 +159,9 @@ class _Extractor:
         return [Found(self.record, e._replace(topic=statement.section), wanted)]
 
     def _header(self) -> list[Found]:
-        for number, line in enumerate(self.document.lines[: self.document.blocks[0].start - 1], 1):
+        blocks = self.document.blocks
+        body = next((block for block in blocks if block.start >= self.document.body_start), blocks[-1])
+        for number, line in enumerate(self.document.lines[: body.start - 1], 1):
             if line.lower().startswith("status:"):
                 e = Evidence(
                     start_line=number,

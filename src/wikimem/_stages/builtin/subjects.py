@@ -119,6 +119,7 @@ class Subjects:
         """
         first = re.sub(r"['’].*", "", phrase.partition(" ")[0].lower())
         if about := statement.setting.about:
+            about = statement.setting.to if firm and phrase and phrase in statement.setting.to else about
             return self._source.user if about == "User" else tidy_name(about) or about, "", ""
         if re.fullmatch(r"(?i)(?:the )?user(?:['’]s.*)?", phrase) and not self.title:
             self.people.add(self._source.user)

@@ -5,6 +5,7 @@ from functools import cache
 
 from wikimem._core import config
 from wikimem._core.succession import succession
+from wikimem._core.text.decoding import decoded
 from wikimem._core.values import PERSON, ChangeSet
 from wikimem._store import files
 from wikimem._store.draft.draft import Draft
@@ -88,7 +89,8 @@ def _write_ledgers(draft: Draft, pages: Iterable[PageDraft], writes: _Writes) ->
         if not writes.text(attributes := f"{draft.layout.ledger}.gitattributes"):
             writes.put(attributes, decode(_LEDGER_ATTRIBUTES))
         if draft.vault.config.format < config.FORMAT:
-            writes.put(config.FILE, config.with_setting(writes.text(config.FILE), "format", config.FORMAT))
+            settings = decoded(encode(writes.text(config.FILE)))
+            writes.put(config.FILE, config.with_setting(settings, "format", config.FORMAT))
 
 
 def planned_links(draft: Draft) -> dict[str, list[Link] | None]:

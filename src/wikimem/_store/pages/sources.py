@@ -11,7 +11,7 @@ from wikimem._core.values import TRUST_LEVELS, Source, digest
 from wikimem._store.pages.page import Page
 
 _TEXTS = ("recorded", "agent", "standing", "origin", "record", "reading")
-_LISTS = ("names", "replaces", "replaced_by")
+_LISTS = ("names", "replaces", "replaced_by", "pictures")
 
 
 def source_id(path: str, version: str) -> str:

@@ -1,18 +1,14 @@
-"""Word documents and EPUB books: archives of markup."""
+"""EPUB books."""
 
-import io
 import posixpath
 import zipfile
 from urllib.parse import unquote
 
-import mammoth
 from bs4 import BeautifulSoup
 
 from wikimem._core.text.decoding import decode_source
 from wikimem._sources.convert.html import as_markdown, parse
-from wikimem._sources.convert.text import Text, Unreadable, check_markup, open_archive
-
-_STYLES = "p[style-name='Title'] => h1:fresh"
+from wikimem._sources.convert.text import Given, Text, Unreadable, open_document
 
 
 def _xml(archive: zipfile.ZipFile, name: str) -> BeautifulSoup:
@@ -23,24 +19,8 @@ def _values(xml: BeautifulSoup, name: str) -> str:
     return ", ".join(filter(None, (tag.get_text().strip() for tag in xml.find_all(name))))
 
 
-def read_docx(data: bytes, unpacked_limit: float) -> Text:
-    archive, text = open_archive(data, unpacked_limit), Text()
-    check_markup(archive, unpacked_limit)
-    no_images = mammoth.images.img_element(lambda _: {})
-    text.add(
-        as_markdown(parse(mammoth.convert_to_html(io.BytesIO(data), style_map=_STYLES, convert_image=no_images).value))
-    )
-    # Its dates are those of the file, and often of the template, so they are not taken.
-    if "docProps/core.xml" in archive.namelist():
-        core = _xml(archive, "docProps/core.xml")
-        text.header["author"] = _values(core, "creator")
-        text.header["title"] = "" if "".join(text.parts).startswith("# ") else _values(core, "title")
-    return text
-
-
-def read_epub(data: bytes, unpacked_limit: float) -> Text:
-    archive = open_archive(data, unpacked_limit)
-    check_markup(archive, unpacked_limit)
+def read_epub(given: Given) -> Text:
+    archive = open_document(given)
     at = str(_xml(archive, "META-INF/container.xml").find_all("rootfile")[0]["full-path"])
     package = _xml(archive, at)
     titles = package.find_all("title")
