@@ -11,8 +11,8 @@ _TIME = r"(?P<time>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?:\s?(?P<half>[APap])\.?\s?[Mm]\.
 _WHO = r"(?P<who>[^:\t]{1,60}?)"
 _HEADS = (
     # WhatsApp, on iPhones and on Android. A line with no name is the app's own.
-    re.compile(rf"\u200e?\[{_DAY},? {_TIME}\] (?:{_WHO}: )?"),
-    re.compile(rf"{_DAY},? {_TIME} [-–] (?:{_WHO}: )?"),
+    re.compile(rf"\u200e?\s*\[{_DAY},?\s+{_TIME}\]\s+(?:{_WHO}:\s)?"),
+    re.compile(rf"\s*{_DAY},?\s+{_TIME}\s+[-–]\s+(?:{_WHO}:\s)?"),
     # Zoom's chat, from the app and from the cloud, and its captions.
     re.compile(rf"(?:{_DAY} )?{_TIME}\s+From\s+{_WHO}(?:\s+[Tt]o\s+[^:]{{1,80}})?\s?:\s*"),
     re.compile(rf"(?P<day>){_TIME}\t{_WHO}:\s+"),
@@ -26,10 +26,16 @@ _NOT_TYPED = re.compile(r"\u200e.*|<[^<>]*>|\S+\.\w{3,4} \([^()]*\)")
 _PREAMBLE = 10
 
 
-def log_blocks(lines: list[str], offset: int, date_order: str) -> list[Block]:
-    """Empty unless the lines are such a log. `offset` is the number of lines above them."""
+def log_blocks(lines: list[str], offset: int, date_order: str, *, is_text: bool) -> list[Block]:
+    """Empty unless the lines are such a log. `offset` is the number of lines above them.
+
+    In plain text a few lines may come first. In markdown, that would be a note with a timeline in it.
+    """
     opening = list(islice(filter(str.strip, lines), _PREAMBLE))
-    for pattern in (pattern for pattern in _HEADS if opening and pattern.match(opening[0])):
+    for pattern in _HEADS:
+        found = [bool(pattern.match(line)) for line in opening]
+        if not any(found[:1]) and not (is_text and sum(found) >= 3):
+            continue
         heads = [pattern.match(line) for line in lines]
         if sum(bool(head["who"]) for head in heads if head) * 3 >= sum(map(bool, heads)):
             return _messages(lines, heads, offset, date_order)

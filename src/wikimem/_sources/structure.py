@@ -54,7 +54,9 @@ def blocks_of(
     for (at, setting), end in zip(marks.items(), [*list(marks)[1:], len(lines)], strict=True):
         own = lines[at + 1 : end]
         if at < first:
-            blocks += log_blocks(own, at + 1, date_order) or with_speakers(_blocks(own, suffix, at + 1))
+            blocks += log_blocks(own, at + 1, date_order, is_text=suffix == ".txt") or with_speakers(
+                _blocks(own, suffix, at + 1)
+            )
         elif setting.table:
             rows = table_blocks(own, "")[1]
             blocks += [b._replace(start=b.start + at + 1, setting=b.setting._replace(page=setting.page)) for b in rows]
