@@ -85,3 +85,20 @@ def test_a_why_question_gets_the_reason_and_a_model_can_be_named_after_the_comma
     wiki.cli("remember", "Atlas was started because the spreadsheet kept failing.", "--model", "builtin")
     done = wiki.cli("ask", "Why Atlas?", "--model", "builtin")
     assert "kept failing" in done.stdout and "Priya" not in done.stdout and model.requests == []
+
+
+def test_an_answer_warns_of_a_later_record_that_supersedes_its_source_in_part(wiki):
+    head = "# {}\n\nDate: {}\n\n## Status\n\nAccepted\n\n## Decision\n\n"
+    wiki.write(
+        "raw/0001-rooms.md",
+        head.format("1. Rooms", "2026-01-05") + "The pottery class meets in room 12.\n\nCoats hang in the basement.\n",
+    )
+    wiki.write(
+        "raw/0002-annex.md",
+        head.format("2. Annex", "2026-05-05")
+        + "This record in part supersedes [0001](0001-rooms.md).\n\nPottery class moves from room 12 to the annex.\n",
+    )
+    wiki.ingest()
+    assert "supersedes raw/0001-rooms.md in part" in wiki.ask("Where does the pottery class meet?").answer
+    assert "annex" not in wiki.ask("Where does the pottery class meet?", as_of="2026-02-01").answer
+    assert "annex" not in wiki.ask("Where do coats hang?").answer

@@ -16,9 +16,7 @@ def unsure(wiki):
     return ingest
 
 
-@pytest.mark.parametrize(
-    ("verdict", "current", "other"), [("accept", "Ann", "superseded"), ("reject", "Bo", "rejected")]
-)
+@pytest.mark.parametrize(("verdict", "current", "other"), [("accept", "Ann", "rejected"), ("reject", "Bo", "rejected")])
 def test_a_dispute_is_decided_by_id_and_stays_decided(wiki, verdict, current, other):
     wiki.fact("Ann", "2026-01-01")
     wiki.fact("Bo", "2026-01-01")

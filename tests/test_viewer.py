@@ -63,6 +63,7 @@ def test_the_date_control_shows_the_wiki_as_of_that_day(tab, url, atlas):
     tab.get_by_role("button", name="Show").click()
     tab.wait_for_url("**as_of=2026-03-01")
     assert "Maria Chen" in tab.inner_text("article") and "Priya" not in tab.inner_text("article")
+    assert tab.locator("article h2").count() > 0 and tab.locator("li.superseded").count() == 0
     tab.click("text=Timeline")
     assert "Maria Chen" in "".join(tab.locator("li.held").all_inner_texts()) and "Priya" in tab.inner_text("main")
 
@@ -75,11 +76,73 @@ def test_search_ask_and_review(tab, wiki):
     assert "Priya Nair" in tab.inner_text(".rows li")
     tab.click("nav >> text=Review")
     item = tab.locator(".item")
-    favoured = item.locator("strong").first.inner_text()
+    favoured = item.locator("strong").last.inner_text()
     left, right = (quote.bounding_box() for quote in item.locator("blockquote").all())
     assert left["y"] == right["y"] and left["x"] < right["x"]
-    item.get_by_role("button", name="Accept").click()
+    item.get_by_role("button", name="Keep this").last.click()
     assert "Nothing to review" in tab.inner_text(".empty") and wiki.claim(favoured).status == "current"
+
+
+def test_a_fix_is_a_commit_of_the_person_and_can_be_undone(tab, url, wiki):
+    tab.goto(f"{url}/claim/{wiki.claim('Priya').id}")
+    tab.fill("[name=text]", "Sam Okafor")
+    tab.get_by_role("button", name="Fix").click()
+    assert "corrected by Pat Doe" in tab.inner_text("li.claim.current:has-text('Sam Okafor')")
+    assert wiki.claim("Sam Okafor").status == "current" and wiki.git("log", "-1", "--format=%an") == "Pat Doe"
+    tab.get_by_role("button", name="Undo").click()
+    assert "Undo" in tab.inner_text("[role=status]")
+    assert wiki.claim("Priya").status == "current" and "Sam Okafor" not in wiki.values()
+
+
+def post(url, action, **form):
+    token = re.search(r'name="token" value="([^"]+)"', httpx.get(f"{url}/page/wiki/notes/mine.md").text)[1]
+    return httpx.post(f"{url}/{action}", data=form | {"token": token}, follow_redirects=True)
+
+
+def test_a_fact_can_be_confirmed_and_rejected(url, wiki):
+    before = wiki.claim("Exports")
+    assert "Done: Confirm" in post(url, "claim", id=before.id, verdict="confirm").text
+    assert wiki.claim("Exports").confidence > before.confidence
+    assert "Done: Reject" in post(url, "claim", id=before.id, verdict="reject").text
+    assert wiki.claim("Exports").status == "rejected"
+    assert "rejected by now" in post(url, "claim", id=before.id, verdict="fix", text="Never.").text
+
+
+def test_a_note_stays_text_and_its_undo_keeps_what_came_later(url, wiki, atlas):
+    shown = post(url, "note", id=atlas, text="# Ask <b>Sam</b>\r\nabout [this](x)")
+    assert "# Ask &lt;b&gt;Sam&lt;/b&gt; about [this](x)" in shown.text and "(Pat Doe, 2026-12-01)" in shown.text
+    wiki.note("july", "2026-07-01", "Backups run every week.")
+    post(url, "undo", id=shown.url.params["done"])
+    assert "Sam" not in wiki.read(atlas) and "Backups" in wiki.read(atlas)
+    assert post(url, "note", id=atlas, text=" ").status_code == 400
+    assert post(url, "note", id="../private.md", text="Hello").status_code == 404
+
+
+def test_a_dispute_that_has_gained_a_side_is_not_decided(url, wiki):
+    seen = [claim.id for claim in wiki.review()[0].claims]
+    wiki.note("third", "2026-01-12", "The budget is 350,000 euros.")
+    refused = post(url, "review", id=seen[0], verdict="accept", seen=" ".join(seen))
+    assert refused.status_code == 409 and "has changed" in refused.text and len(wiki.values("disputed")) == 3
+
+
+def test_an_edit_in_the_file_shows_before_it_is_taken_in(tab, url, wiki, atlas):
+    wiki.edit(atlas, "Priya Nair", "Sam Okafor")
+    wiki.edit(atlas, "\n# Project Atlas", "\n# Atlas 2")
+    tab.goto(f"{url}/page/{atlas}")
+    assert tab.inner_text("h1") == "Atlas 2" and "corrected by" in tab.inner_text("li.claim.current:has-text('Sam')")
+
+
+def test_a_slow_answer_holds_up_no_other_page(url, monkeypatch):
+    from wikimem._stages.builtin.quoting import BuiltinAnswerer
+
+    statuses, answer = [], BuiltinAnswerer.answer
+
+    def slow(*args):
+        statuses.append(httpx.get(f"{url}/graph", timeout=60).status_code)
+        return answer(*args)
+
+    monkeypatch.setattr(BuiltinAnswerer, "answer", slow)
+    assert "Priya" in httpx.get(f"{url}/ask?q=Who leads Atlas?", timeout=120).text and statuses == [200]
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -100,6 +163,11 @@ def test_it_checks_host_origin_and_the_forms_token(url, wiki):
     form = dict(re.findall(r'name="(token|id)" value="([^"]+)"', httpx.get(f"{url}/review").text), verdict="reject")
     assert httpx.get(url, headers={"Host": "other.example"}).status_code == 403
     assert httpx.get(f"{url}/ask?q=x", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"}
+    assert [httpx.get(f"{url}/{to}", headers=link).status_code for to in ("?as_of=2026-03-01", "%61sk?q=x")] == [
+        200,
+        403,
+    ]
     assert httpx.post(f"{url}/review", data=form, headers={"Origin": "http://other.example"}).status_code == 403
     assert httpx.post(f"{url}/review", data=form | {"token": "old"}).status_code == 403
     assert wiki.values("rejected") == []

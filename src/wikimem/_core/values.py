@@ -237,6 +237,7 @@ class ChangeSet:
     expected: Mapping[str, str | None]  # the hash of each file when it was planned against
     trailers: tuple[tuple[str, str], ...] = ()
     include: tuple[str, ...] = ()  # files to commit as they are
+    amends: str = ""  # a commit that was just made, and that it joins if nothing has come after
 
 
 def label_of(attribute: str, qualifier: str = "") -> str:

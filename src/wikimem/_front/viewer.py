@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from wikimem._core.errors import NotFound, UsageError, WikimemError
 from wikimem._core.text.dates import parse_when
+from wikimem._front.forms import submit
 from wikimem._jobs.site.urls import Urls
 from wikimem._jobs.site.views import FILES, Site
 from wikimem._wiki import Wiki
@@ -19,7 +20,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_FORM_BYTES, _HITS, _REVIEWED = 10_000, 20, 100
+_FORM_BYTES, _HITS, _REVIEWED = 100_000, 20, 100
 
 
 class Viewer(ThreadingHTTPServer):
@@ -42,12 +43,21 @@ class Viewer(ThreadingHTTPServer):
         session = self.wiki._session
         corpus, state = session.searcher.update(), [vault.generation for vault in session.vaults]
         if self._site is None or self._site[0] != state:
-            self._site = state, Site(corpus)
+            self._site = state, Site(corpus, self.token)
         return self._site[1]
 
     def view(self, name: str, query: dict[str, str]) -> str:
-        wiki, site, text = self.wiki, self.site(), query.get("q", "").strip()
-        urls = Urls(name, as_of=parse_when(query["as_of"], "The date")[:10] if query.get("as_of") else "")
+        as_of = parse_when(query["as_of"], "The date")[:10] if query.get("as_of") else ""
+        urls, text = Urls(name, as_of=as_of, done=query.get("done", "")), query.get("q", "").strip()
+        # Before the session's turn is taken, so that a slow model holds up no other page.
+        answer = self.wiki.ask(text, as_of=as_of) if name == "ask" and text else None
+        with self.wiki._session.fresh():
+            if name == "ask":
+                return self.site().render("ask", urls, "Ask", q=text, answer=answer)
+            return self._read(urls, text, query)
+
+    def _read(self, urls: Urls, text: str, query: dict[str, str]) -> str:
+        wiki, site, name = self.wiki, self.site(), urls.here
         match name.split("/", 1):
             case [""]:
                 return site.home(urls, query.get("type", ""))
@@ -60,16 +70,9 @@ class Viewer(ThreadingHTTPServer):
                 return site.changes(urls, int(skip) if skip.isdecimal() else 0)
             case ["search"]:
                 return site.render("search", urls, "Search", q=text, hits=wiki.search(text, _HITS, as_of=urls.as_of))
-            case ["ask"]:
-                return site.render(
-                    "ask", urls, "Ask", q=text, answer=wiki.ask(text, as_of=urls.as_of) if text else None
-                )
             case ["review"]:
-                # Both sides of a dispute are items, and one card shows both.
-                items = list({frozenset(c.id for c in i.claims) or i.id: i for i in wiki.review()}.values())
-                return site.render(
-                    "review", urls, "Review", items=items[:_REVIEWED], total=len(items), token=self.token
-                )
+                items = wiki.review()
+                return site.render("review", urls, "Review", items=items[:_REVIEWED], total=len(items))
         raise NotFound("There is nothing at this address.", hint="Try a search.")
 
 
@@ -89,13 +92,17 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
+    def _address(self) -> tuple[str, dict[str, str]]:
+        url = urlsplit("//host/" + self.path.removeprefix("/"))
+        return unquote(url.path[1:]), dict(parse_qsl(url.query))
+
     def _is_ours(self) -> bool:
         """Another site can point its own name at this port, or make the browser send a request here."""
         hosts = [f"{name}:{self.server.server_port}" for name in ("127.0.0.1", "localhost")]
         host, origin = self.headers.get("Host", "").lower(), self.headers.get("Origin")
         foreign = self.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         # A link from elsewhere may open a page, but may not spend a model's time.
-        follows_link = self.headers.get("Sec-Fetch-Mode") == "navigate" and "?" not in self.path
+        follows_link = self.headers.get("Sec-Fetch-Mode") == "navigate" and self._address()[0] != "ask"
         if host in hosts and origin in (None, f"http://{host}") and (not foreign or follows_link):
             return True
         self._send(HTTPStatus.FORBIDDEN, f"This viewer only answers its own pages. Open http://{hosts[0]}/", "plain")
@@ -104,14 +111,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if not self._is_ours():
             return
-        url = urlsplit("//host/" + self.path.removeprefix("/"))
-        name = unquote(url.path[1:])
+        name, query = self._address()
         if name == "style.css":
             self._send(HTTPStatus.OK, (FILES / name).read_text(encoding="utf-8"), "css")
             return
         try:
-            with self.server.wiki._session.fresh():
-                html = self.server.view(name, dict(parse_qsl(url.query)))
+            html = self.server.view(name, query)
         except WikimemError as error:
             self._fail(error)
         except OSError as error:
@@ -123,19 +128,21 @@ class _Handler(BaseHTTPRequestHandler):
         if not self._is_ours():
             return
         length = self.headers.get("Content-Length", "")[:9]
-        body = self.rfile.read(min(int(length), _FORM_BYTES) if length.isdecimal() else 0)
-        form, wiki = dict(parse_qsl(body.decode(errors="replace"))), self.server.wiki
+        if not length.isdecimal() or int(length) > _FORM_BYTES:
+            self._send(
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "That is too long for a form. Ingest it as a file.", "plain"
+            )
+            return
+        form = dict(parse_qsl(self.rfile.read(int(length)).decode(errors="replace")))
         if not secrets.compare_digest(form.get("token", "").encode(), self.server.token.encode()):
-            self._send(HTTPStatus.FORBIDDEN, "This form is out of date. Load the review page again.", "plain")
+            self._send(HTTPStatus.FORBIDDEN, "This form is out of date. Go back and load its page again.", "plain")
             return
         try:
-            if self.path != "/review" or form.get("verdict") not in ("accept", "reject"):
-                raise UsageError("That is no decision.", hint="Accept or reject an item on the review page.")
-            (wiki.accept if form["verdict"] == "accept" else wiki.reject)(form.get("id", ""))
+            view, change = submit(self.server.wiki._session, self._address()[0], form)
         except WikimemError as error:
             self._fail(error)
         else:
-            self._send(HTTPStatus.SEE_OTHER, "", Location="/review")
+            self._send(HTTPStatus.SEE_OTHER, "", Location=Urls()(view, done=change.commit or ""))
 
     def _fail(self, error: WikimemError) -> None:
         status = {NotFound: HTTPStatus.NOT_FOUND, UsageError: HTTPStatus.BAD_REQUEST}.get(

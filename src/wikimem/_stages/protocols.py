@@ -180,6 +180,7 @@ class Note:
     rivals: tuple["Note", ...] = ()
     doubts: tuple["Note", ...] = ()  # newer statements that may have outdated it
     coming: tuple["Note", ...] = ()  # what will take its place on a later day
+    amended: tuple["Note", ...] = ()  # the same matter in a later document, which supersedes its own in part
     statement: Statement | None = None  # if it is a sentence of a source
 
 

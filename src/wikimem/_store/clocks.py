@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
 
 from wikimem._core.errors import InvalidFile
+from wikimem._core.past import held_on, rules_then
 from wikimem._core.replay import known_at, replay
 from wikimem._core.results import Claim
-from wikimem._core.rules import Rules
 from wikimem._core.text.dates import end_of
 from wikimem._core.values import LIVE, Evidence
 from wikimem._store import history
 from wikimem._store.pages.page import Page
 from wikimem._store.vault import Vault
-from wikimem._store.views import claim_view, held_on
+from wikimem._store.views import claim_view
 
 # The decisions that take evidence off the pages, so that only git history still has it.
 _REMOVALS = ("retract", "delete", "undo")
@@ -28,7 +26,7 @@ def claims(
     for page, evidence in _evidence(vault, paths, end_of(known)):
         rules = vault.pages.rules(page)
         if as_of or known:
-            rules = _then(rules, end_of(as_of), end_of(known))
+            rules = rules_then(rules, end_of(as_of), end_of(known))
         beliefs = replay(evidence, page.subject, rules)
         chosen = list(beliefs.claims)
         if as_of:
@@ -41,16 +39,6 @@ def claims(
         yield from (
             claim_view(vault, page, c, rules, as_of or known or now) for c in chosen if everything or c.status in LIVE
         )
-
-
-def _then(rules: Rules, as_of: str, known: str) -> Rules:
-    """Without the doubts and the superseding documents that came later."""
-    doubts = {
-        key: [e for e in others if e.date <= (as_of or "9") and e.recorded <= (known or "9")]
-        for key, others in rules.doubts.items()
-    }
-    today = (as_of or known)[:10]
-    return replace(rules, doubts=doubts, lapsed=partial(rules.lapsed, known=known), today=today)
 
 
 def _evidence(vault: Vault, paths: list[str] | None, known: str) -> Iterator[tuple[Page, list[Evidence]]]:

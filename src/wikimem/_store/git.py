@@ -37,6 +37,7 @@ def nul_joined(paths: Iterable[str]) -> bytes:
 class Git:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.acting = ""  # the person on whose word wikimem is making a change
 
     @cached_property
     def _runner(self) -> Any:
@@ -116,8 +117,16 @@ class Git:
             self.settings[_DRIVER] = command
 
     @property
-    def person(self) -> str:
+    def user(self) -> str:
         return os.environ.get("GIT_AUTHOR_NAME") or self.settings.get("user.name") or "a person"
+
+    @property
+    def person(self) -> str:
+        return self.acting or self.user
+
+    def acting_identity(self) -> dict[str, str]:
+        """Only the address of git's own user is known."""
+        return {"GIT_AUTHOR_NAME": self.acting} | ({} if self.acting == self.user else {"GIT_AUTHOR_EMAIL": EMAIL})
 
     def identity(self, now: str, *, by_person: bool = False) -> dict[str, str]:
         """wikimem is the author of its own commits, and stands in where git knows nobody."""

@@ -13,6 +13,17 @@ from wikimem._store import files
 
 # The kernel reports no change that another machine makes to a network mount.
 _TRUSTED_SECONDS = 30
+_LOCAL = frozenset("btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs".split())
+
+
+def _is_local(root: Path) -> bool:
+    try:
+        mounts = [line.split()[1:3] for line in Path("/proc/self/mounts").read_text(errors="replace").splitlines()]
+    except OSError:
+        return False
+    above = [(len(point), n, kind) for n, (point, kind) in enumerate(mounts) if root.is_relative_to(point)]
+    below = [kind for point, kind in mounts if Path(point).is_relative_to(root)]
+    return bool(above) and _LOCAL.issuperset([max(above)[2], *below]) and " " not in str(root)
 
 
 class Scanner:
@@ -25,7 +36,7 @@ class Scanner:
         self._root, self._layout, self._ignored = root, layout, ignored
         self._inotify: Any = None
         self._folders: dict[int, str] = {}
-        self._scanned = 0.0
+        self._scanned, self._is_local = 0.0, False
 
     def close(self) -> None:
         if self._inotify:
@@ -63,7 +74,7 @@ class Scanner:
         from inotify_simple import flags
 
         events, paths = self._inotify.read(timeout=0), set()
-        if time.monotonic() - self._scanned > _TRUSTED_SECONDS:
+        if not self._is_local and time.monotonic() - self._scanned > _TRUSTED_SECONDS:
             return None
         for event in events:
             if event.name and files.is_hidden(event.name) and event.name != ".ledger":
@@ -84,7 +95,7 @@ class Scanner:
         from inotify_simple import INotify
 
         try:
-            self._inotify = INotify()
+            self._inotify, self._is_local = INotify(), _is_local(self._root)
         except OSError:  # too many instances
             self._inotify = None
 

@@ -3,10 +3,8 @@
 from dataclasses import replace
 
 from wikimem._core.confidence import confidence
-from wikimem._core.replay import Beliefs
 from wikimem._core.results import Citation, Claim
 from wikimem._core.rules import Rules
-from wikimem._core.text.dates import end_of
 from wikimem._core.values import PERSON, Belief, Evidence
 from wikimem._store.pages.page import Page
 from wikimem._store.vault import Vault
@@ -27,7 +25,7 @@ def citation(vault: Vault, page: Page, e: Evidence) -> Citation:
     replaced = {old.claim for old in page.evidence if old.key in (e.key, *e.replaces)}
     block = next((block for id, block in page.shown.items() if id in replaced), None)
     line = block.line if block else 1
-    return Citation(page.path, line, line, " ".join(block.body.split()) if block else e.quote, e.recorded[:10])
+    return Citation(page.path, line, line, e.quote, e.recorded[:10])
 
 
 def citations(vault: Vault, page: Page, e: Evidence) -> list[Citation]:
@@ -58,13 +56,3 @@ def claim_view(vault: Vault, page: Page, belief: Belief, rules: Rules, now: str)
         doubted_by=[newer.claim for newer in belief.doubts],
         doubts=[citation(vault, page, newer) for newer in belief.doubts],
     )
-
-
-def held_on(beliefs: Beliefs, when: str) -> list[Belief]:
-    """The claims that were true on a day, by all that is known now."""
-    last = end_of(when)
-    return [
-        c
-        for c in beliefs.claims
-        if c.status != "rejected" and c.valid_from <= last and (not c.valid_to or c.valid_to > last)
-    ]

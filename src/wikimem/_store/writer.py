@@ -53,6 +53,8 @@ class Writer:
         return self._message(changes.summary, [(OPERATION, changes.operation), *changes.trailers, (AGENT, self._agent)])
 
     def _identity(self, now: str) -> dict[str, str]:
+        if self._git.acting:
+            return self._git.identity(now, by_person=True) | self._git.acting_identity()
         return self._git.identity(now) | ({"GIT_AUTHOR_NAME": f"{self._agent} via wikimem"} if self._agent else {})
 
     @cached_property
@@ -126,7 +128,8 @@ class Writer:
         try:
             for path, data in changes.writes.items():
                 files.write(self._root / path, data, check=partial(self._check_unchanged, path, before[path]))
-            self._commit_paths(paths, self._message_of(changes), self._identity(now))
+            amend = changes.amends == journal["head"] != ""
+            self._commit_paths(paths, None if amend else self._message_of(changes), self._identity(now))
         except GitError as error:
             if self._git.head() == journal["head"] and (copies := self._undo_hook(changes, before)):
                 error.hint += f" What was written into its files meanwhile is kept in {copies}."
@@ -235,13 +238,15 @@ class Writer:
             what = edited[0] if len(edited) == 1 else f"{len(edited)} pages"
             self._commit_paths(edited, self._message(f"Edit {what} by hand"), self._git.identity(now, by_person=True))
 
-    def _commit_paths(self, paths: list[str], message: str, env: dict[str, str]) -> None:
+    def _commit_paths(self, paths: list[str], message: str | None, env: dict[str, str]) -> None:
+        """With no message they join the last commit."""
         present = [path for path in paths if (self._root / path).exists()]
         if present != paths:  # a person's deletion may have been committed a moment ago
             known = {*present, *self._git.ask("ls-files", "-z", "--with-tree=HEAD").split("\0")}
             paths = [path for path in paths if path in known]
         self._git.run("update-index", "--add", "-z", "--stdin", stdin=nul_joined(present))
-        options = ("--quiet", "--allow-empty", "-F", self._message_file(message))
+        wording = ("--amend", "--no-edit") if message is None else ("-F", self._message_file(message))
+        options = ("--quiet", "--allow-empty", *wording)
         only = () if present == paths and self._may_commit_whole_index(paths) else ("--only", *_FROM_STDIN)
         self._git.run("commit", *options, *only, stdin=nul_joined(paths), env=env)
 

@@ -1,9 +1,10 @@
 """Wiring corrections to commits."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
-from wikimem._core.errors import NotFound
+from wikimem._core.errors import StalePlan
 from wikimem._core.markup import link
 from wikimem._core.results import Answer, Change, ReviewItem
 from wikimem._core.values import ChangeSet
@@ -13,7 +14,7 @@ from wikimem._jobs.review.merging import merge_pages
 from wikimem._jobs.review.undoing import plan_undo
 from wikimem._store.draft import Draft, finish
 from wikimem._store.draft.filing import has_pending_edits, take_in_edits
-from wikimem._store.history import SOURCE
+from wikimem._store.history import SOURCE, Entry
 from wikimem._store.vault import Vault
 from wikimem._store.views import claim_view
 
@@ -25,22 +26,25 @@ _WORDING = {
 }
 
 
-def record_edits(vault: Vault) -> str | None:
-    """Hand edits get a commit of their own, so that undoing the next change cannot undo them."""
+def record_edits(vault: Vault, amends: str = "") -> str | None:
+    """Hand edits get a commit of their own, so that undoing the next change cannot undo them.
+
+    What a merge has left to settle is nobody's edit, and joins the commit that it `amends`.
+    """
     if not has_pending_edits(vault):
         return None
 
     def plan() -> ChangeSet:
         draft = Draft(vault)
         take_in_edits(draft)
-        return finish(draft, "edits", "Take in edits made by hand")
+        return replace(finish(draft, "edits", "Take in edits made by hand"), amends=amends)
 
     commit = vault.apply(plan).commit
     vault.refresh()
     return commit
 
 
-def _apply(vault: Vault, plan: Callable[[Draft], ChangeSet], dry_run: bool) -> Change:
+def apply(vault: Vault, plan: Callable[[Draft], ChangeSet], dry_run: bool = False) -> Change:
     if not dry_run:
         record_edits(vault)
     return vault.apply(lambda: plan(Draft(vault)), dry_run=dry_run)
@@ -53,7 +57,7 @@ def retract(vault: Vault, name: str, dry_run: bool) -> Change:
         draft.journal.trailers.append((SOURCE, source.path))
         return finish(draft, "retract", f"Retract {source.path}")
 
-    return _apply(vault, plan, dry_run)
+    return apply(vault, plan, dry_run)
 
 
 def merge(vault: Vault, page: str, into: str, dry_run: bool) -> Change:
@@ -62,16 +66,16 @@ def merge(vault: Vault, page: str, into: str, dry_run: bool) -> Change:
         merge_pages(draft, old, kept)
         return finish(draft, "merge", f"Merge {old.path} into {kept.path}")
 
-    return _apply(vault, plan, dry_run)
+    return apply(vault, plan, dry_run)
 
 
 def save_answer(vault: Vault, question: str, answer: Answer) -> str:
-    _apply(vault, lambda draft: plan_saving(draft, question, answer), False)
+    apply(vault, lambda draft: plan_saving(draft, question, answer), False)
     return answer_path(vault.layout, question)
 
 
 def undo(vault: Vault, commit: str, dry_run: bool) -> Change:
-    return _apply(vault, lambda draft: plan_undo(draft, commit), dry_run)
+    return apply(vault, lambda draft: plan_undo(draft, commit), dry_run)
 
 
 def review(vault: Vault) -> list[ReviewItem]:
@@ -103,33 +107,33 @@ def review(vault: Vault) -> list[ReviewItem]:
     return found
 
 
-def decide(vault: Vault, id: str, accept: bool, dry_run: bool) -> Change:
+def decide(vault: Vault, id: str, accept: bool, dry_run: bool, seen: Collection[str] = ()) -> Change:
+    """`seen` are the claims that the person was shown. Nothing is decided if the item has others by now."""
     for branch, entry in branches.open_branches(vault).items():
         if id in (branch, branch.removeprefix(branches.PREFIX)):
-            plan_branch = branches.plan_accept if accept else branches.plan_reject
-            change = _apply(vault, lambda draft: plan_branch(draft, branch, entry), dry_run)  # noqa: B023
-            if not dry_run:
-                vault.git.attempt("branch", "-D", branch)
-                vault.refresh()
-                record_edits(vault)
-            return change
+            return _decide_branch(vault, branch, entry, accept, dry_run)
 
     def plan(draft: Draft) -> ChangeSet:
         if not accept and re.fullmatch(r"(archive|protect|merge|topic):\w{8}", id):  # from a consolidation's report
             draft.journal.decide("decline", (id,), f"a consolidation's change of the kind “{id.partition(':')[0]}”")
             return finish(draft, "review", f"Reject {id}")
-        item: queue.Item | None
-        # A dispute can be decided by the id of any of its sides.
-        if (found := draft.pages.claim(id)) and found[1].status == "disputed":
-            item = queue.dispute_item(*found, {claim.id: claim for claim in draft.pages.beliefs(found[0]).claims})
-        else:
-            item = next((i for i in queue.items(draft) if i.id == id), None)
-        if item is None:
-            raise NotFound(f"Nothing with the id {id!r} is waiting for review.", hint="`wikimem review` lists the ids.")
+        item = queue.find_item(draft, id)
+        if seen and item.claims and set(seen) != {claim.id for claim in item.claims}:
+            raise StalePlan("The item has changed since it was shown.", hint="Look at it again.")
         queue.decide(draft, item, accept=accept)
         verb = "Accept" if accept else "Reject"
         page = link(draft.pages.get(item.pages[0]).title, draft.layout.log, item.pages[0])
         draft.journal.log.append(f"**{verb}ed** {_KINDS[item.kind]} on {page}.")
         return finish(draft, "review", f"{verb} {item.kind} {id} on {item.pages[0]}")
 
-    return _apply(vault, plan, dry_run)
+    return apply(vault, plan, dry_run)
+
+
+def _decide_branch(vault: Vault, branch: str, proposal: Entry, accept: bool, dry_run: bool) -> Change:
+    plan = branches.plan_accept if accept else branches.plan_reject
+    change = apply(vault, lambda draft: plan(draft, branch, proposal), dry_run)
+    if dry_run:
+        return change
+    vault.git.attempt("branch", "-D", branch)
+    vault.refresh()
+    return replace(change, commit=record_edits(vault, change.commit or "") or change.commit)

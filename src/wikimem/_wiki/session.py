@@ -116,6 +116,19 @@ class Session:
             finally:
                 self._model = usual
 
+    @contextmanager
+    def acting(self, person: str) -> Iterator["Vault"]:
+        """What is committed meanwhile is this person's. Edits that wait in the files are not, and go in first."""
+        from wikimem._wiki.correcting import record_edits
+
+        with self.fresh(writing=True) as vault:
+            record_edits(vault)
+            vault.git.acting = person
+            try:
+                yield vault
+            finally:
+                vault.git.acting = ""
+
     def ingestion(self, options: "Options", cast: "Cast | None") -> "Ingestion":
         from wikimem._jobs.ingest.run import Ingestion
 

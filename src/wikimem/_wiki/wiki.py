@@ -206,11 +206,12 @@ class Wiki:
 
         For a follow-up question, `history` has the earlier questions with their answers.
         """
-        from wikimem._wiki.asking import ask
+        from wikimem._wiki.asking import ask, saved
 
-        return ask(
-            self._session, question, tuple(history), _when(as_of, "as-of"), _when(known_at, "known-at"), save, on_text
-        )
+        answer = ask(self._session, question, tuple(history), _when(as_of, "as-of"), _when(known_at, "known-at"))
+        if on_text and answer.answer:
+            on_text(answer.answer)
+        return saved(self._session, question, answer) if save and answer.answer is not None else answer
 
     def context(self, question: str = "", *, tokens: int = 1500) -> Context:
         """What to know at the start of a conversation, dated and cited, within a budget of tokens."""

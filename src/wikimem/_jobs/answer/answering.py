@@ -32,5 +32,8 @@ def _caveats(response: Response) -> Iterator[CitedSentence]:
             yield CitedSentence(dispute(note), tuple(sorted((note, *note.rivals), key=lambda side: side.claim)))
         for heir in (heir for heir in note.coming if heir.citations[0].quote not in quoted):
             yield CitedSentence(f"From {heir.date}: {heir.text}", (heir,))
+        for later in note.amended:
+            warning = f"A later document supersedes {note.citations[0].source} in part."
+            yield CitedSentence(f"{warning} It says ({later.date}): {later.text}", (later,))
         for newer in (newer for newer in note.doubts[:1] if newer.text not in quoted):
             yield CitedSentence(f"This may be out of date. A source of {newer.date} says: “{newer.text}”", (newer,))

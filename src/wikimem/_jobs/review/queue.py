@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
+from wikimem._core.errors import NotFound
 from wikimem._core.markup import code_span, link
 from wikimem._core.text.names import likeness
 from wikimem._core.text.words import content, words
@@ -41,21 +42,33 @@ def items(draft: Draft) -> list[Item]:
     return [*found, *merge_items(draft)]
 
 
+def find_item(draft: Draft, id: str) -> Item:
+    """A dispute goes by the id of any of its sides."""
+    if (found := draft.pages.claim(id)) and found[1].status == "disputed":
+        return dispute_item(*found, {claim.id: claim for claim in draft.pages.beliefs(found[0]).claims})
+    for item in (item for item in items(draft) if item.id == id):
+        return item
+    raise NotFound(f"Nothing with the id {id!r} is waiting for review.", hint="`wikimem review` lists the ids.")
+
+
 def page_items(draft: Draft, page_draft: PageDraft) -> Iterator[Item]:
     """One item for each dispute, however many sides it has, and the unsure pairs that a doubt alone cannot settle."""
     beliefs, listed = draft.pages.beliefs(page_draft), set[str]()
     claims = {claim.id: claim for claim in beliefs.claims}
     for claim in reversed(beliefs.claims):
         if claim.status == "disputed" and claim.id not in listed:
-            listed.update(claim.rivals)
-            yield dispute_item(page_draft, claim, claims)
+            yield (item := dispute_item(page_draft, claim, claims))
+            listed.update(side.id for side in item.claims)
     for earlier, later in beliefs.unsure:
         if _needs_a_person(earlier, later):
             yield Item(digest(earlier.id, later.id), "unsure", (page_draft.path,), (later, earlier))
 
 
 def dispute_item(page_draft: PageDraft, claim: Belief, claims: Mapping[str, Belief]) -> Item:
-    return Item(claim.id, "dispute", (page_draft.path,), (claim, *(claims[id] for id in claim.rivals)))
+    """A challenger that is held back names the claim in its way, and that claim may have other challengers."""
+    sides = [claim.id, *claim.rivals]
+    sides += [other.id for other in claims.values() if other.held_by and not set(other.rivals).isdisjoint(sides)]
+    return Item(claim.id, "dispute", (page_draft.path,), tuple(claims[id] for id in dict.fromkeys(sides)))
 
 
 def _needs_a_person(earlier: Belief, later: Belief) -> bool:
@@ -120,13 +133,22 @@ def decide(draft: Draft, item: Item, *, accept: bool) -> None:
         page_draft.put(pieces[0]._replace(beside=(*pieces[0].beside, *theirs)))
         draft.journal.decide("keep", keys + theirs, f"on {where}, {_said(favoured)} and {_said(others[0])} both hold")
     else:
-        # A rival with a later date would take the place back, so it is rejected outright.
-        later = [page_draft.evidence[e.key] for claim in others for e in claim.evidence if e.date > pieces[-1].date]
-        page_draft.put(*(e._replace(rejected=draft.now) for e in later))
-        page_draft.put(pieces[-1]._replace(accepted=draft.now, replaces=(*pieces[-1].replaces, *theirs)))
+        losers = [claim for claim in others if item.kind == "dispute" and _never_held(claim, favoured)]
+        # What a loser had replaced is now replaced by the winner.
+        ids = {loser.id for loser in losers}
+        before = [claim for claim in draft.pages.beliefs(page_draft).claims if claim.superseded_by in ids]
+        replaced = (*pieces[-1].replaces, *theirs, *(claim.evidence[-1].key for claim in before))
+        # Evidence with a later date would take the place back.
+        void = [e for claim in others for e in claim.evidence if claim in losers or e.date > pieces[-1].date]
+        page_draft.put(*(page_draft.evidence[e.key]._replace(rejected=draft.now) for e in void))
+        page_draft.put(pieces[-1]._replace(accepted=draft.now, replaces=replaced))
         draft.journal.decide(
             "accept", keys + theirs, f"on {where}, {_said(favoured)} over {' and '.join(map(_said, others))}"
         )
+
+
+def _never_held(loser: Belief, winner: Belief) -> bool:
+    return bool(loser.held_by) or loser.valid_from[:10] >= winner.valid_from[:10]
 
 
 def _said(claim: Belief) -> str:

@@ -3,6 +3,7 @@
 from wikimem._core.errors import GitError, NotFound
 from wikimem._core.markup import escape_inline
 from wikimem._core.values import ChangeSet
+from wikimem._jobs.review.amending import NOTE
 from wikimem._store import files, history, migration
 from wikimem._store.draft import Draft, finish
 from wikimem._store.format1.parser import occurs_in
@@ -52,7 +53,7 @@ def plan_undo(draft: Draft, named: str) -> ChangeSet:
     commit, parent = entry.commit.commit, entry.parents[0]
     if entry.commit.operation == migration.OPERATION:
         return _undo_migration(vault, entry)
-    _take_back(draft, parent, commit)
+    _take_back(draft, parent, commit, entry.commit.operation)
     held = tuple(entry.trailers.get(HOLD, ()))
     earlier = journals.read_decisions(decode(vault.git.show(parent, draft.layout.decisions) or b""))
     made = journals.read_decisions(decode(vault.git.show(commit, draft.layout.decisions) or b""))[len(earlier) :]
@@ -65,7 +66,7 @@ def plan_undo(draft: Draft, named: str) -> ChangeSet:
     return finish(draft, "undo", f"Undo: {entry.commit.summary}")
 
 
-def _take_back(draft: Draft, parent: str, commit: str) -> None:
+def _take_back(draft: Draft, parent: str, commit: str, operation: str | None) -> None:
     """Files that nobody has changed since get their old bytes. A page that has been edited is written again."""
     vault, layout = draft.vault, draft.layout
     changed = history.changed_paths(vault, parent, commit)
@@ -91,12 +92,24 @@ def _take_back(draft: Draft, parent: str, commit: str) -> None:
             for p in (page, layout.record_of(page))
         ):
             draft.files |= {path: versions[path][0] for path in own}
+        elif operation == NOTE:
+            draft.files[page] = _without_note(page, vault.read(page) or b"", before or b"", after or b"")
         elif occurs_in(decode(after or b"")):
             draft.files[page] = merge_file(
                 vault, page, after or b"", vault.read(page) or b"", before or b"<!-- wikimem unsettled -->\n"
             )[0]
         else:
             _rewind(draft, page, (commit, parent), ledgers)
+
+
+def _without_note(path: str, now: bytes, before: bytes, after: bytes) -> bytes:
+    old, lines = set(before.splitlines()), now.splitlines(keepends=True)
+    added = (line for line in after.splitlines(keepends=True) if line.rstrip(b"\r\n") not in old)
+    note = next((line for line in added if line.strip() and not line.startswith(b"#")), b"")
+    if note not in lines:
+        raise GitError(f"The note on {path} has been edited since.", hint="Take it out in an editor.")
+    at = lines.index(note)
+    return b"".join(lines[: at - lines[at - 1].isspace()] + lines[at + 1 :])
 
 
 def _rewind(draft: Draft, path: str, commits: tuple[str, str], ledgers: list[str]) -> None:

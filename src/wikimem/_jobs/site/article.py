@@ -60,7 +60,7 @@ def _html(markup: Markup) -> Token:
 
 
 def _inline(
-    children: Sequence[Token], resolve: Resolve, claim_url: Callable[[str], str], claim: Claim | None
+    children: Sequence[Token], resolve: Resolve, claim_url: Callable[[str], str], claim: Claim | None, corrector: str
 ) -> list[Token]:
     shown: list[Token] = []
     closing = ""
@@ -86,13 +86,22 @@ def _inline(
             )
         else:
             shown.append(token)
+    if corrector:
+        shown.append(_html(Markup(' <span class="tag">corrected by {}</span>').format(corrector)))
     if claim:
         badge = Markup(' <a class="score {}" href="{}" title="Confidence. Click for the evidence.">{:.2f}</a>')
         shown.append(_html(badge.format(claim.status, claim_url(claim.id), claim.confidence)))
     return shown
 
 
-def article(page: Page, claims: Mapping[str, Claim], resolve: Resolve, claim_url: Callable[[str], str]) -> Markup:
+def article(
+    page: Page,
+    claims: Mapping[str, Claim],
+    correctors: Mapping[str, str],
+    resolve: Resolve,
+    claim_url: Callable[[str], str],
+) -> Markup:
+    """`correctors` has the person behind each claim that is a correction."""
     parser, env = _parser(), dict[str, Any]()
     text, starts = _markdown(page)
     tokens = parser.parse(text, env)
@@ -103,5 +112,6 @@ def article(page: Page, claims: Mapping[str, Claim], resolve: Resolve, claim_url
         elif token.type in ("th_open", "td_open"):
             token.attrs = {}  # an inline style, which the viewer's policy forbids
         elif token.type == "inline":
-            token.children = _inline(token.children or (), resolve, claim_url, claim)
+            corrector = correctors.get(claim.id, "") if claim else ""
+            token.children = _inline(token.children or (), resolve, claim_url, claim, corrector)
     return Markup(parser.renderer.render(tokens, parser.options, env))

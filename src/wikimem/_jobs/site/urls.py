@@ -11,6 +11,7 @@ class Urls:
     here: str = ""
     static: bool = False
     as_of: str = ""
+    done: str = ""  # the commit that a form has just made
 
     @staticmethod
     def file_of(view: str) -> str:

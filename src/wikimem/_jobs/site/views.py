@@ -14,15 +14,19 @@ from wikimem._core.frontmatter import text_of
 from wikimem._core.gravity import Graph
 from wikimem._core.results import Citation, Claim
 from wikimem._core.text.dates import end_of
-from wikimem._core.values import LIVE
+from wikimem._core.values import LIVE, PERSON, is_labelled
 from wikimem._jobs.site import drawing, excerpts
 from wikimem._jobs.site.article import article
 from wikimem._jobs.site.urls import Urls
 from wikimem._search.corpus import Corpus
 from wikimem._sources import decode_source, is_plain
 from wikimem._store import clocks, history
+from wikimem._store.draft import Draft
+from wikimem._store.draft.render import render
 from wikimem._store.graph import Wikilinks, link_graph
 from wikimem._store.pages.links import link_path
+from wikimem._store.pages.page import Page
+from wikimem._store.pages.parsing import parse_page
 from wikimem._store.vault import Vault
 from wikimem._store.views import claim_view
 
@@ -42,10 +46,28 @@ def _templates() -> Environment:
     )
 
 
+def _as_it_stands(vault: Vault, page: Page, as_of: str) -> tuple[Page, list[Claim], dict[str, str]]:
+    """The page, its claims, and who corrected which.
+
+    A page with edits that are not yet taken in, or of a past day, is shown as it would be written.
+    """
+    if not page.managed or not (as_of or page.path in vault.pages.edited()):
+        shown, beliefs = page, vault.pages.beliefs(page).claims
+        claims = list(clocks.claims(vault, [page.path], everything=True))
+    else:
+        draft = Draft(vault, as_of=as_of)
+        own = draft.pages.get(page.path)
+        shown, beliefs = parse_page(page.path, *render(draft, own)), draft.pages.beliefs(own).claims
+        claims = [claim_view(vault, page, belief, draft.pages.rules(own), draft.now) for belief in beliefs]
+    return shown, claims, {belief.id: belief.wording.by for belief in beliefs if belief.wording.source == PERSON}
+
+
 class Site:
     """It stands for one state of the wiki, and keeps what it has worked out about that state."""
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, token: str = "") -> None:
+        """Without a `token` for them, it has no forms."""
+        self._token = token
         self._corpus, self._vaults = corpus, [shelf.vault for shelf in corpus.shelves]
         rows = [row for vault in self._vaults for row in vault.catalog.pages()]
         self.titles: dict[str, str] = {row.path: row.title for row in rows}
@@ -78,6 +100,11 @@ class Site:
             path: text for path, text in found.items() if ".." not in path.split("/") and self._vault(text).holds(text)
         }
 
+    def _entry(self, revision: str) -> history.Entry | None:
+        is_id = re.fullmatch("[0-9a-f]{40,64}", revision)
+        entries = history.entries(self._vaults[0], "-1", revision) if is_id else []
+        return next((entry for entry in entries if entry.commit.commit == revision), None)
+
     def render(self, template: str, urls: Urls, title: str, **values: Any) -> str:
         def place(citation: Citation) -> str:
             path = citation.text_file or citation.source
@@ -92,6 +119,8 @@ class Site:
             "titles": self.titles,
             "name": vault.root.name,
             "scope": vault.layout.scope,
+            "token": self._token,
+            "done": self._entry(urls.done),
         }
         return _templates().get_template(f"{template}.html").render(shared | values, title=title, view=template)
 
@@ -115,7 +144,8 @@ class Site:
         if path not in self.titles:
             raise NotFound(f"There is no page {path}.", hint="It may have been moved or merged. Try a search.")
         vault = self._vault(path)
-        page, every = vault.pages.get(path), list(clocks.claims(vault, [path], everything=True))
+        page = vault.pages.get(path)
+        shown, every, correctors = _as_it_stands(vault, page, urls.as_of)
 
         def resolve(href: str, is_wikilink: bool) -> str:
             if re.match(r"(?i)https?://|mailto:|#", href):
@@ -135,14 +165,13 @@ class Site:
             urls,
             page.title,
             page=page,
-            body=article(page, {claim.id: claim for claim in every}, resolve, claim_url),
-            then=list(clocks.claims(vault, [path], as_of=urls.as_of)) if urls.as_of and every else None,
+            body=article(shown, {claim.id: claim for claim in every}, correctors, resolve, claim_url),
             confidence=sum(live) / len(live) if live else None,
             gravity=self.graph.gravity(path) if path in self.graph.links else None,
             protected=text_of(page.meta.get("protected_since")),
             backlinks=self.graph.dependants.get(path, []),
             sources=[source for source in sources if source.path in self.texts],
-            has_claims=bool(every),
+            has_claims=bool(page.evidence),
         )
 
     def timeline(self, urls: Urls, path: str) -> str:
@@ -168,6 +197,7 @@ class Site:
                 urls,
                 f"A claim about {claim.subject}",
                 claim=claim,
+                wording=belief.wording.value if is_labelled(belief.wording) else claim.text,
                 factors=confidence(belief, rules, now),
                 quotes=[(c, excerpts.excerpt(text(c.text_file or c.source), c)) for c in reversed(claim.evidence)],
                 related={
@@ -218,14 +248,13 @@ class Site:
 
     def diff(self, urls: Urls, revision: str) -> str:
         """Of the pages alone, without their bookkeeping."""
-        vault = self._vaults[0]
-        entries = history.entries(vault, "-1", revision) if re.fullmatch("[0-9a-f]{40,64}", revision) else []
-        if not entries or entries[0].commit.commit != revision:
+        vault, entry = self._vaults[0], self._entry(revision)
+        if not entry:
             raise NotFound("This wiki has no such change.", hint="Pick one from the recent changes.")
         files, left = [], _DIFF_LINES
-        for path, patch in history.patches(vault, entries[0]):
+        for path, patch in history.patches(vault, entry):
             lines = [_BOOKKEEPING.sub("", line) for line in patch[: max(0, left)]]
             files.append((path, [line for line in lines if line[1:].strip()], len(patch) > len(lines)))
             if (left := left - len(lines)) <= 0:
                 break
-        return self.render("diff", urls, entries[0].commit.summary, commit=entries[0].commit, files=files)
+        return self.render("diff", urls, entry.commit.summary, commit=entry.commit, files=files)

@@ -1,10 +1,12 @@
 """Whether a piece of evidence bears on a question, by its words."""
 
 import re
+from dataclasses import replace
 
 from wikimem._core.schema import Schema
 from wikimem._core.text.dates import without_dates
 from wikimem._core.text.names import find_names
+from wikimem._core.text.sentences import sentences
 from wikimem._core.text.words import content
 from wikimem._search.question import Question
 from wikimem._stages.protocols import Note
@@ -36,7 +38,7 @@ class Relevance:
         self.subjects = [s for s in named if not any(s < other for other in named)]
         kinds = content(" ".join(schema.type_words)) if self.subjects or self.names else frozenset()
         self.topic = asked.difference(*self.names, *self.subjects, kinds, _ASKING)
-        self._asked = asked
+        self._asked, self._known = asked, set(filter(None, subjects))
 
     def _said(self, note: Note) -> frozenset[str]:
         quote = note.citations[0].quote if note.citations else ""
@@ -48,12 +50,24 @@ class Relevance:
                     said |= stems
         return said
 
+    def _part_about(self, note: Note, wanted: list[frozenset[str]]) -> Note:
+        """Of a passage, each sentence that names what is asked about, and the next unless it names another subject."""
+        if note.claim or note.speaker or not wanted or any(name <= content(note.subject) for name in wanted):
+            return note
+        own = sentences(note.text)
+        naming = {i for i, sentence in enumerate(own) if any(name <= content(sentence) for name in wanted)}
+        following = {
+            i + 1 for i in naming if i + 1 < len(own) and not any(s <= content(own[i + 1]) for s in self._known)
+        }
+        return replace(note, text=" ".join(own[i] for i in sorted(naming | following)), citations=())
+
     def _share(self, said: frozenset[str]) -> float:
         return len(self.topic & said) / len(self.topic) if self.topic else 1.0
 
     def of(self, note: Note) -> float:
         """From 0, no bearing, to 1, all that the question asks about."""
-        said, wanted = self._said(note), [*self.names, *self.subjects]
+        wanted = [*self.names, *self.subjects]
+        said = self._said(self._part_about(note, wanted))
         if wanted and not any(name <= said for name in wanted):
             return 0.0
         if not self.topic:

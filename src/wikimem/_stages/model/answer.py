@@ -156,6 +156,8 @@ def _shown(note: Note) -> str:
         mark = "DISPUTED"
     elif note.status == "upcoming":
         mark = "does not hold yet"
+    elif note.amended:
+        mark = f"a later document, which supersedes this one in part, says: {note.amended[0].text}"
     elif note.doubts:
         mark = "may be out of date"
     else:

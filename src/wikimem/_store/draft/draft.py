@@ -10,8 +10,8 @@ from wikimem._store.vault import Vault
 
 
 class Draft:
-    def __init__(self, vault: Vault, model: str = "") -> None:
-        """`model` is whatever compiles or writes prose in this draft, if anything does."""
+    def __init__(self, vault: Vault, model: str = "", *, as_of: str = "") -> None:
+        """`model` is whatever compiles or writes prose in this draft. One `as_of` a past day is only for showing."""
         self.vault, self.schema, self.layout, self.model, self.now = (
             vault,
             vault.schema,
@@ -19,8 +19,8 @@ class Draft:
             model,
             vault.now(),
         )
-        self.journal, self.sources = Journal(vault, self.now), SourceDrafts(vault)
-        self.pages = PageDrafts(vault, self.now, self.sources, self.journal)
+        self.journal, self.sources = Journal(vault, self.now), SourceDrafts(vault, as_of)
+        self.pages = PageDrafts(vault, self.now, self.sources, self.journal, as_of)
         self.files: dict[str, bytes | None] = {}  # to be written as they are, such as new sources
         self.include: list[str] = []
         self.reindex = False  # rebuild every index, not only those of changed folders

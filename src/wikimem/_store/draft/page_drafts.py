@@ -7,8 +7,10 @@ from functools import cached_property
 from wikimem._core.errors import InvalidFile
 from wikimem._core.frontmatter import patch_front
 from wikimem._core.markup import code_span, escape, link
+from wikimem._core.past import beliefs_on, rules_then
 from wikimem._core.replay import Beliefs, replay
 from wikimem._core.rules import Rules
+from wikimem._core.text.dates import end_of
 from wikimem._core.text.names import slug
 from wikimem._core.text.words import capitalised
 from wikimem._core.values import PERSON, Belief, Evidence, digest
@@ -26,7 +28,8 @@ from wikimem._store.vault import Vault
 
 
 class PageDrafts:
-    def __init__(self, vault: Vault, now: str, sources: SourceDrafts, journal: Journal) -> None:
+    def __init__(self, vault: Vault, now: str, sources: SourceDrafts, journal: Journal, as_of: str) -> None:
+        self._as_of = as_of
         self._vault, self._now, self._sources, self._journal = vault, now, sources, journal
         self.loaded: dict[str, PageDraft] = {}
         self.blocked: dict[str, InvalidFile] = {}  # pages that were needed and could not be read
@@ -48,7 +51,7 @@ class PageDrafts:
                 edits = HandEdits({}, deleted=list(page.evidence))
             else:
                 page = self._orphaned(page) if data is None and page.evidence else page
-                edits = read_edits(page, vault.schema, self._now, lambda: vault.git.person)
+                edits = read_edits(page, vault.schema, self._now, lambda: vault.git.user)
             self.loaded[path] = draft = PageDraft(
                 page, files.hash_of(data), edits.evidence, dict(page.state), deleted=is_deleted
             )
@@ -180,12 +183,14 @@ class PageDrafts:
             home = self.home_of_evidence(other) if key in page.evidence else None
             if home and (key in home.evidence[other].judged("doubts") or other in page.evidence[key].judged("doubts")):
                 doubts.setdefault(key, []).append(home.evidence[other])
-        return replace(rules, source=self._sources.get, lapsed=self._sources.lapsed, doubts=doubts)
+        rules = replace(rules, source=self._sources.get, lapsed=self._sources.lapsed, doubts=doubts)
+        return rules_then(rules, end_of(self._as_of)) if self._as_of else rules
 
     def beliefs(self, page: PageDraft) -> Beliefs:
         self.compare(page)
         if page.replayed is None:
-            page.replayed = replay(page.evidence.values(), page.subject, self.rules(page))
+            beliefs = replay(page.evidence.values(), page.subject, self.rules(page))
+            page.replayed = beliefs_on(beliefs, self._as_of) if self._as_of else beliefs
         return page.replayed
 
     def compare(self, page: PageDraft) -> None:

@@ -1,6 +1,7 @@
 """The sources as a draft has them: those that it has changed, laid over the wiki's."""
 
 from wikimem._core.succession import Succession, succession
+from wikimem._core.text.dates import end_of
 from wikimem._core.values import Source
 from wikimem._store.cataloguing import source_edges
 from wikimem._store.sources import lapse_of
@@ -8,7 +9,8 @@ from wikimem._store.vault import Vault
 
 
 class SourceDrafts:
-    def __init__(self, vault: Vault) -> None:
+    def __init__(self, vault: Vault, as_of: str = "") -> None:
+        self._last = end_of(as_of) or "9"
         self._stored, self._schema = vault.sources, vault.schema
         self.changed: dict[str, Source] = {}
         self._edges: dict[tuple[str, str], set[str]] = {}
@@ -34,7 +36,9 @@ class SourceDrafts:
 
     def succession(self, source: Source) -> Succession:
         if source.id not in self._successions:
-            self._successions[source.id] = succession(source, self.having)
+            found = succession(source, self.having)
+            successors = tuple(pair for pair in found.successors if pair[0].date <= self._last)
+            self._successions[source.id] = Succession(successors, found.predecessors)
         return self._successions[source.id]
 
     def lapsed(self, id: str) -> str:

@@ -54,8 +54,8 @@ def read_edits(page: Page, schema: Schema, now: str, person: Callable[[], str] =
             edits.struck += (struck := [e for evidence in cited for e in evidence])
             edits.evidence |= {e.key: e._replace(rejected=now) for e in struck}
         elif cited:
-            correction = _correction(block, _contradicted(block, cited), schema, now, person())
-            edits.corrections.append((block, edits.evidence.setdefault(correction.key, correction)))
+            fixed = correction(block.body, _contradicted(block, cited), schema, now, person())
+            edits.corrections.append((block, edits.evidence.setdefault(fixed.key, fixed)))
     return edits
 
 
@@ -84,8 +84,9 @@ def _contradicted(block: Block, cited: list[list[Evidence]]) -> list[Evidence]:
     return [e for evidence in cited for e in evidence]
 
 
-def _correction(block: Block, evidence: list[Evidence], schema: Schema, now: str, person: str) -> Evidence:
-    old, typed = min(evidence, key=lambda e: e.date), squeeze(block.body)
+def correction(markdown: str, evidence: list[Evidence], schema: Schema, now: str, person: str) -> Evidence:
+    """What a person typed in place of the evidence."""
+    old, typed = min(evidence, key=lambda e: e.date), squeeze(markdown)
     shown = visible(typed).replace("~~", "")
     remark = _REMARK.search(shown)
     text = squeeze(_REMARK.sub("", shown))

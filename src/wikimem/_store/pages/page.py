@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from wikimem._core.frontmatter import list_of, text_of
-from wikimem._core.markup import visible
+from wikimem._core.markup import escape, visible
 from wikimem._core.values import Evidence, digest
 from wikimem._store.pages.record import PageRecord
 
@@ -83,8 +83,11 @@ class Page:
 
     @cached_property
     def title(self) -> str:
-        heading = next((b.name for b in self.blocks if b.level == 1), "")
-        return " ".join((text_of(self.meta.get("title")) or heading or self.stem).split())
+        """A page of ours has it twice, in its frontmatter and its heading. The one that a person changed counts."""
+        heading, named = next((b for b in self.blocks if b.level == 1), None), text_of(self.meta.get("title"))
+        if heading and named == self.state.get("subject") and text_hash(heading.name) != text_hash(escape(named)):
+            named = ""
+        return " ".join((named or (heading.name if heading else "") or self.stem).split())
 
     @property
     def subject(self) -> str:
