@@ -212,6 +212,12 @@ def test_why_shows_quotes_confidence_what_was_replaced_and_the_commit(wiki, atla
     assert "Maria Chen" in wiki.cli("why", why.claim.id).stdout
 
 
+def test_why_takes_the_footnote_mark_that_a_page_shows(wiki, atlas):
+    line = next(line for line in wiki.read(atlas).splitlines() if "Priya" in line and "[^" in line)
+    assert wiki.why(line[line.index("[^") :][:7]).claim.id == wiki.claim("Priya").id
+    assert "footnote mark" in wiki.cli("why", "[^none]").stderr
+
+
 def test_a_change_that_is_announced_waits_for_its_day(wiki, atlas, clock):
     wiki.note("december", "2026-12-01", "From 1 March 2027, Atlas is led by Kim Lee.")
     assert "Priya Nair" in wiki.values() and wiki.values("upcoming") == ["Kim Lee"]

@@ -1,5 +1,7 @@
 """The commands that only read: why, log and status."""
 
+import re
+
 from wikimem._core.confidence import confidence
 from wikimem._core.errors import NotFound, WikimemError
 from wikimem._core.results import BeliefChange, Claim, Log, Page, Status, Why
@@ -37,11 +39,23 @@ def claims(vaults: list[Vault], name: str | None, everything: bool, as_of: str, 
     return found
 
 
+def _marked(vault: Vault, target: str) -> str:
+    """The claim that a footnote mark, such as [^70ed], stands for. Any other target is returned as it is."""
+    if not (given := re.fullmatch(r"\[?\^(\w+)\]?", target)):
+        return target
+    records = (record for path in vault.pages.managed() if (record := vault.pages.get(path).record))
+    blocks = (block for record in records for block in record.blocks if not block.until)
+    ids = {id for block in blocks for mark, id in zip(block.marks, block.claims, strict=False) if mark == given[1]}
+    if len(ids) > 1:
+        raise NotFound(f"{target} could be {' or '.join(sorted(ids))}.", hint="Give one of these ids.")
+    return ids.pop() if ids else target
+
+
 def why(vault: Vault, target: str) -> Why:
     draft = Draft(vault)
     for path in vault.pages.edited():
         draft.pages.get(path)  # a correction has its id before it is recorded
-    if found := draft.pages.claim(target):
+    if found := draft.pages.claim(_marked(vault, target)):
         page_draft, claim = found
         rules, beliefs = draft.pages.rules(page_draft), draft.pages.beliefs(page_draft).claims
         views = {c.id: claim_view(vault, page_draft.stored, c, rules, draft.now) for c in beliefs}
@@ -62,11 +76,10 @@ def why(vault: Vault, target: str) -> Why:
     try:
         path = vault.pages.find(target)
     except NotFound as error:
-        raise (
-            error
-            if "could be" in str(error)
-            else NotFound(f"There is no claim or page {target!r}.", hint="`wikimem claims` lists the ids.")
-        ) from None
+        if "could be" in str(error):
+            raise
+        hint = "Give a page's title, a claim's id as search shows it, or a footnote mark such as [^70ed]."
+        raise NotFound(f"There is no claim or page {target!r}.", hint=hint) from None
     page = vault.pages.get(path)
     rules = vault.pages.rules(page)
     sources = list(dict.fromkeys(vault.sources.get(e.source).path for e in page.evidence))

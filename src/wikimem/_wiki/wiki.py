@@ -239,7 +239,7 @@ class Wiki:
             return claims(self._session.vaults, page, all, _when(as_of, "as-of"), _when(known_at, "known-at"))
 
     def why(self, target: str) -> Why:
-        """The evidence, confidence and history of a claim, given by its id, or the sources and dependants of a page."""
+        """The evidence, confidence and history of a claim (an id or a [^mark]), or a page's sources and dependants."""
         from wikimem._wiki.reports import why
 
         with self._session.fresh():

@@ -43,5 +43,8 @@ def _listed(tasks: list[Task], tool: str) -> str:
             elif not number:
                 break
     example = json.dumps(dict.fromkeys(ids[:2], "…"), ensure_ascii=False).replace('"…"', "{…}")
-    lead = f"Do these tasks. Then call `{tool}` again, with the same arguments and with replies like {example}."
+    lead = (
+        f"Do these tasks. Then call `{tool}` again with `replies` like {example}, and its other arguments unchanged."
+        " Replies that you sent before are kept, so send only the new ones."
+    )
     return "\n\n".join([lead, *parts])

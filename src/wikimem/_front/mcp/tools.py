@@ -91,7 +91,8 @@ class Tools:
                 report = wiki.ingest()
             failed = [source.reason for source in report.sources if source.status == "failed"]
             lately = [commit.summary for commit in wiki.log(limit=10).commits]
-            return _json({"done": True, "failed": failed, "latest": lately, "to_review": len(wiki.review())})
+            done = {"done": True, "failed": failed, "latest": lately, "to_review": len(wiki.review())}
+            return _json(done | {"next": 'read_page "index" lists the pages.'})
 
         return run_round(wiki, work, replies, "compile")
 
@@ -109,7 +110,7 @@ class Tools:
         return text if len(text) <= _PAGE_CHARACTERS else text[:_PAGE_CHARACTERS] + "\n[Cut here. Search for the rest.]"
 
     def why(self, target: str, ctx: Context) -> str:
-        """The evidence, confidence and history of a claim (by id), or the sources and dependants of a page."""
+        """The evidence, confidence and history of a claim (by id or [^mark]), or a page's sources and dependants."""
         return _json(self._wiki(ctx).why(target))
 
     def remember(
