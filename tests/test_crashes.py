@@ -100,6 +100,7 @@ def test_a_full_disk_or_ctrl_c_leaves_nothing_half_done_and_repeats_no_call(
     def fail():
         raise error
 
+    wiki.status()  # caches the changed settings, so that the steps are those of the commit
     page = wiki.read(atlas)
     with monkeypatch.context() as patch, pytest.raises(type(error)):
         after_step(step, fail, patch.setattr)

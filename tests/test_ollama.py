@@ -26,13 +26,13 @@ def test_a_source_is_compiled_once_and_every_quote_is_in_it(wiki, back_end):
 
 
 def test_a_reply_that_is_cut_is_noticed():
-    reply = Ollama(NAME, Config()).complete(Request("Be helpful.", ("Tell a long story about a kiln.",), 12))
+    reply = Ollama(NAME, "", Config()).complete(Request("Be helpful.", ("Tell a long story about a kiln.",), 12))
     assert reply.text and reply.cut
 
 
 def test_a_prompt_longer_than_the_context_is_refused_and_never_cut():
     with pytest.raises(TooLong):
-        Ollama(NAME, Config()).complete(Request("Be helpful.", ("kiln 12 " * 4000,), 5))
+        Ollama(NAME, "", Config()).complete(Request("Be helpful.", ("kiln 12 " * 4000,), 5))
 
 
 def test_a_missing_model_says_what_to_pull(wiki):
