@@ -218,6 +218,11 @@ def test_why_takes_the_footnote_mark_that_a_page_shows(wiki, atlas):
     assert "footnote mark" in wiki.cli("why", "[^none]").stderr
 
 
+def test_a_reading_with_no_year_in_an_undated_note_is_not_taken_for_a_coming_change(wiki):
+    wiki.note("kiln", None, "As of 10 March, the kiln has 14 shelves.", title="Kiln")
+    assert [(claim.status, claim.valid_from) for claim in wiki.claims(all=True)] == [("current", "2026-03-10")]
+
+
 def test_a_change_that_is_announced_waits_for_its_day(wiki, atlas, clock):
     wiki.note("december", "2026-12-01", "From 1 March 2027, Atlas is led by Kim Lee.")
     assert "Priya Nair" in wiki.values() and wiki.values("upcoming") == ["Kim Lee"]

@@ -22,7 +22,10 @@ def dated(e: Evidence, source: Source, date_order: str) -> Evidence:
         starts = _FROM.search(before) or (e.changed and e.attribute and _ON.search(before))
         if starts and said not in e.value and said not in e.was and not mention.ambiguous:
             day = mention.first_day(source.date)
-            if not mention.year and "since" in before[-10:].lower() and day > source.date:
+            # With no year, and no date in its source to count from, a reading is not put off to the future.
+            lead = before[-10:].lower()
+            looks_back = "since" in lead or ("as of" in lead and source.dated != "stated")
+            if not mention.year and looks_back and day > source.date:
                 day = f"{int(day[:4]) - 1}{day[4:]}".replace("-02-29", "-02-28")
             if not _ON.search(before) or day <= source.date:
                 return e._replace(date=day, dated="stated")
