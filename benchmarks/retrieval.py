@@ -3,6 +3,7 @@
 The data folder holds locomo/, musique/ and scifact/. With --ablate, each ranking signal is also left out in turn.
 """
 
+import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
@@ -75,6 +76,13 @@ def cases(data: Path, name: str, work: Path) -> Iterator[tuple[Wiki, list[Questi
     yield wiki, rows(data / name / "questions.jsonl"), ndcg_at_10 if name == "scifact" else recall_at_5
 
 
+def set_reranker(wiki: Wiki, name: str) -> None:
+    file = wiki.root / "wikimem.toml"
+    kept = [line for line in file.read_text(encoding="utf-8").splitlines() if not line.startswith("reranker")]
+    file.write_text("\n".join([f"reranker = {json.dumps(name)}", *kept, ""]), encoding="utf-8")
+    wiki.status()  # takes up the new settings
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("work", type=Path, help="a folder for the wikis, which a later run uses again")
@@ -85,8 +93,8 @@ def main() -> None:
     for name in args.sets:
         scores: dict[str, list[float]] = {}
         for wiki, questions, measure in cases(args.data, name, args.work):
-            searcher, vault = wiki._session.searcher, wiki._session.vault
-            vault.config = replace(vault.config, reranker=args.reranker)
+            set_reranker(wiki, args.reranker)
+            searcher = wiki._session.searcher
             settings = {"all signals": searcher.weights}
             signals = [field.name for field in fields(searcher.weights) if args.ablate and field.name != "reranker"]
             settings |= {f"no {signal}": replace(searcher.weights, **{signal: 0.0}) for signal in signals}
