@@ -36,7 +36,7 @@ def stage_of(schema, text):
         return "judge-one" if "Older statement:" in text else "check-one"
     keys = schema["properties"]
     if "1" in keys:
-        return "check" if keys["1"]["type"] == "boolean" else "pick"
+        return "check" if keys["1"]["type"] == "boolean" else "rewrite" if text.startswith("Case 1") else "pick"
     return "edit" if "same_page" in keys else "topics" if text.startswith("Name:") else _STAGES[next(iter(keys))]
 
 
@@ -64,6 +64,7 @@ class Script:
         self.suspects = {}  # words of an old statement -> the probability that it is outdated
         self.unsupported = []  # words of sentences that fail Check
         self.sentences = []  # (text, words of each claim that it cites, more of the operation)
+        self.rewrites = {}  # a sentence that failed Check -> its second try
         self.answer = ""
         self.cites = ""  # words of the note that the answer cites; by default its first word
         self.edits = {}  # title of a page -> more of the editor's reply
@@ -118,6 +119,10 @@ class Script:
     def _check(self, text):
         sentences = re.findall("(?m)^Sentence: (.*)", text)
         return {str(n): not any(words in said for words in self.unsupported) for n, said in enumerate(sentences, 1)}
+
+    def _rewrite(self, text):
+        sentences = re.findall("(?m)^Sentence: (.*)", text)
+        return {str(n): self.rewrites.get(said, said) for n, said in enumerate(sentences, 1)}
 
     def _check_one(self, text):
         is_wrong = text.partition("Sentence: ")[2] in [bad for _, _, bad in exam_cases.CHECK]

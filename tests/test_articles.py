@@ -46,6 +46,19 @@ def test_a_changed_fact_changes_only_its_sentence(wiki, model, article):
     assert page.index("Bo tends it.") < page.index("## History") < page.index("Ann tends the kiln.")
 
 
+def test_a_sentence_that_fails_check_gets_one_more_try_which_is_checked_too(wiki, model):
+    model.unsupported = ["because"]
+    model.will_write("It is blue because of the gas.", "blue", "gas")
+    model.will_write("Ann tends it because she can.", "Ann")
+    model.rewrites = {
+        "It is blue because of the gas.": OPENING,
+        "Ann tends it because she can.": "Ann tends it because she must.",
+    }
+    wiki.note("a", "2026-01-01", "The kiln is blue. The kiln burns gas. Ann tends the kiln.", "Kiln")
+    page = body(wiki.read(PAGE))
+    assert OPENING in page and "because" not in page and "- Ann tends the kiln." in page
+
+
 def test_a_writer_cannot_reword_a_sentence_that_no_new_claim_bears_on(wiki, model, article):
     reply = '{"operations": [{"op": "replace", "id": 1, "text": "The kiln is blue, and burns gas.", "claims": [1, 2]}]}'
     model.intercept = lambda stage, text: {"content": reply} if stage == "write" else None

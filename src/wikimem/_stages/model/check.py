@@ -13,6 +13,10 @@ from wikimem._stages.protocols import Assertion
 _BATCH = 60
 
 
+def as_cases(assertions: Sequence[Assertion]) -> str:
+    return "\n\n".join(f"Case {n}\nPassage:\n{a.passage}\nSentence: {a.sentence}" for n, a in enumerate(assertions, 1))
+
+
 @dataclass(frozen=True)
 class ModelChecker:
     """Many sentences in one request, for a model that passed the exam."""
@@ -27,9 +31,8 @@ class ModelChecker:
         return [verdict for batch in verdicts for verdict in batch]
 
     def _request(self, batch: Sequence[Assertion]) -> Request:
-        cases = (f"Case {n}\nPassage:\n{a.passage}\nSentence: {a.sentence}" for n, a in enumerate(batch, 1))
         shape = record({str(n): FLAG for n in range(1, len(batch) + 1)})
-        return self.prompter.request("check", "\n\n".join(cases), 30 + 10 * len(batch), shape)
+        return self.prompter.request("check", as_cases(batch), 30 + 10 * len(batch), shape)
 
     def _ask(self, batch: Sequence[Assertion], request: Request) -> list[bool]:
         def verdicts(reply: Any) -> list[bool]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from wikimem._core.errors import BadReply
 from wikimem._core.provenance import foreign_names, foreign_numbers
 from wikimem._core.values import Operation
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
+from wikimem._stages.model.check import as_cases
 from wikimem._stages.model.judge import described
 from wikimem._stages.model.prompting import Prompter
 from wikimem._stages.protocols import Article, Assertion, Assignment, Checker, KnownClaim
@@ -87,25 +89,43 @@ class ModelWriter:
         return self.prompter.model.json(request, article)
 
     def _checked(self, assignment: Assignment, operations: list[Operation]) -> list[Operation]:
-        """Without the sentences that their claims do not back. Those claims stay on the page as bullets."""
-        assertions = {
-            i: Assertion(
-                o.text, "\n".join([f"Page: {assignment.title}", *(_cited(assignment.claims[id]) for id in o.claims)])
-            )
-            for i, o in enumerate(operations)
-            if o.text
-        }
-        grounded = {i: a for i, a in assertions.items() if not foreign_numbers(*a) and not foreign_names(*a)}
-        backed = {
-            i for i, supported in zip(grounded, self.checker.check(list(grounded.values())), strict=True) if supported
-        }
+        """A sentence that its claims do not back gets one more try. After that they stay on the page as bullets."""
+        assertions = {i: Assertion(o.text, _passage(assignment, o.claims)) for i, o in enumerate(operations) if o.text}
+        backed = self._backed(assertions)
+        backed |= self._backed(self._rewritten({i: a for i, a in assertions.items() if i not in backed}))
         kept: list[Operation] = []
         start = ""
         for i, operation in enumerate(operations):
             if i in backed or i not in assertions:
-                kept.append(operation._replace(start=operation.start or start))
+                kept.append(operation._replace(start=operation.start or start, text=backed.get(i, "")))
             start = "" if i in backed else operation.start or start
         return kept
+
+    def _backed(self, assertions: dict[int, Assertion]) -> dict[int, str]:
+        """The sentences that pass."""
+        grounded = {i: a for i, a in assertions.items() if not foreign_numbers(*a) and not foreign_names(*a)}
+        verdicts = self.checker.check(list(grounded.values()))
+        return {i: a.sentence for (i, a), supported in zip(grounded.items(), verdicts, strict=True) if supported}
+
+    def _rewritten(self, failed: dict[int, Assertion]) -> dict[int, Assertion]:
+        def request(batch: Sequence[Assertion]) -> Request:
+            shape = record({str(n): TEXT for n in range(1, len(batch) + 1)})
+            return self.prompter.request("rewrite", as_cases(batch), 30 + 120 * len(batch), shape)
+
+        def ask(batch: Sequence[Assertion], request: Request) -> list[str]:
+            keys = [str(n) for n in range(1, len(batch) + 1)]
+            return self.prompter.model.json(request, lambda reply: [text_at(reply, key) for key in keys])
+
+        try:
+            texts = self.prompter.in_halves(list(failed.values()), request, ask) if failed else []
+        except BadReply:
+            return {}
+        tries = zip(failed.items(), texts, strict=True)
+        return {i: first._replace(sentence=text) for (i, first), text in tries if text not in ("", first.sentence)}
+
+
+def _passage(assignment: Assignment, claims: Sequence[str]) -> str:
+    return "\n".join([f"Page: {assignment.title}", *(_cited(assignment.claims[id]) for id in claims)])
 
 
 def _cited(claim: KnownClaim) -> str:
