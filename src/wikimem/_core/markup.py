@@ -62,6 +62,11 @@ def masked(markdown: str) -> str:
     return _MASK.sub(lambda match: "\0" * len(match.group()), markdown)
 
 
+def without_picture_paths(markdown: str) -> str:
+    """Of each picture, only the words that describe it."""
+    return re.sub(r"!\[([^\[\]]*)\]\([^()]*\)", r"\1", markdown) if "![" in markdown else markdown
+
+
 def visible(markdown: str) -> str:
     """The text without escapes, footnote marks and link targets."""
 

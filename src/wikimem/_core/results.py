@@ -63,6 +63,7 @@ class Hit:
     date: str | None = None
     doubted_by: list[str] = field(default_factory=list)
     doubts: list[Citation] = field(default_factory=list)
+    loose: bool = False  # it has none of the query's words, and was found by its meaning or by a link
 
 
 @dataclass(frozen=True, slots=True)

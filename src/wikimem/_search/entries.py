@@ -10,6 +10,7 @@ from operator import attrgetter
 from wikimem._core.confidence import confidence
 from wikimem._core.errors import InvalidFile
 from wikimem._core.frontmatter import list_of, split_front
+from wikimem._core.markup import without_picture_paths
 from wikimem._core.results import Citation
 from wikimem._core.rules import is_proposal
 from wikimem._core.text.secrets import redacted
@@ -75,7 +76,7 @@ def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
         # A chat's title names everyone in it, and so says nothing about one turn.
         who = f"{passage.speaker}:" if passage.speaker not in passage.text[:40] else ""
         found_by = f"{who if passage.speaker else document.title} {passage.context} {passage.text}"
-        found_by = squeeze(found_by)
+        found_by = squeeze(without_picture_paths(found_by))
         unit = Unit(
             0, path, "passage", path, passage.start_line, passage.end_line, number(found_by), title, passage.text,
             passage.date or date, speaker=passage.speaker,

@@ -1,6 +1,7 @@
 """Scoring candidates. docs/search.md gives each signal with what it adds."""
 
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from wikimem._search.corpus import Corpus
 from wikimem._search.hops import linked
 from wikimem._search.index.keywords import terms
 from wikimem._search.index.store import Brief
-from wikimem._search.question import Question
+from wikimem._search.question import Question, title_terms
 
 if TYPE_CHECKING:
     from wikimem._search.index.vectors import Similarities
@@ -20,7 +21,7 @@ _SPREADING = 30
 _TOLD_LATER = timedelta(7)
 # By distance, the share of a passage's score that its neighbour gets. A reply gains most from what it answers.
 _NEARBY = {1: 1.0, -1: 0.6, 2: 0.6, -2: 0.5}
-_SHORT_TURN = 200
+_SHORT_TURN, _SHORT_TEXT = 200, 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ class Ranked:
     briefs: dict[int, Brief]
     scores: dict[int, float]
     cosines: dict[int, float]
+    worded: Set[int]  # those that the keyword index found
 
     def best(self) -> list[int]:
         return sorted(self.scores, key=lambda id: (-self.scores[id], id))
@@ -70,7 +72,7 @@ def rank(
     briefs = {id: b for id, b in briefs.items() if id in kept or b.speaker}
     if similarities:
         cosines |= similarities.of(briefs.keys() - cosines.keys())
-    ranked = Ranked(briefs, {id: match(id) for id in briefs}, cosines)
+    ranked = Ranked(briefs, {id: match(id) for id in briefs}, cosines, words.keys())
     _add_context(ranked, weights)
     _add_what_is_known(ranked, question, speakers, weights)
     if keyword and weights.links:
@@ -141,7 +143,14 @@ def _add_what_is_known(ranked: Ranked, question: Question, speakers: set[str], w
             bonus += weights.subject * question.names(brief.title)
         if brief.kind == "claim":
             bonus += weights.confidence * (brief.support - 0.7)
-        ranked.scores[id] += bonus
+        ranked.scores[id] = (ranked.scores[id] + bonus) * _telling(brief, question)
+
+
+def _telling(brief: Brief, question: Question) -> float:
+    """Where a longer title has the whole query, all that is under it matches, and BM25 would put scraps first."""
+    if brief.speaker or not title_terms(brief.title) > set(question.terms):
+        return 1.0
+    return 0.5 + 0.35 * min(1.0, brief.length / _SHORT_TEXT)
 
 
 def _follow_links(

@@ -16,6 +16,7 @@ from wikimem._search.question import Question, title_terms
 from wikimem._search.ranking import Ranked
 
 _ARCHIVED = 0.7
+_SCRAP = 40  # characters: too few to stand for a document
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class Match:
     page: str = ""
     stale: list[str] = field(default_factory=list)  # sentences of a passage that no longer hold
     doubts: dict[str, Citation] = field(default_factory=dict)
+    loose: bool = False
 
     @property
     def evidence(self) -> list[Citation]:
@@ -64,6 +66,7 @@ class Match:
             unit.date[:10] or None,
             list(self.doubts),
             list(self.doubts.values()),
+            self.loose,
         )
 
 
@@ -99,7 +102,13 @@ class _Selection:
                 self._offer_ranked(score, unit)
         for pair in archived:
             self._offer_ranked(*pair)
+        for match in self.matches[:limit]:
+            unit = match.unit
+            match.loose = unit.id not in self.ranked.worded and self._lacks_every_word(f"{unit.title} {unit.text}")
         return self.matches[:limit]
+
+    def _lacks_every_word(self, text: str) -> bool:
+        return set(self.question.terms).isdisjoint(terms(text))
 
     def _offer_ranked(self, score: float, unit: Unit) -> None:
         self._offer(unit, score, self.ranked.cosines.get(unit.id, 0.0))
@@ -194,7 +203,8 @@ class _Selection:
             if not held_then and claim.successor and (newer := self.corpus.claim(claim.successor)):
                 yield newer
         for path in documents if not self.when else ():
-            own = [id for id in self.ranked.best() if self.ranked.briefs[id].file == path]
+            briefs = (self.ranked.briefs[id] for id in self.ranked.best())
+            own = [brief.id for brief in briefs if brief.file == path and brief.length >= _SCRAP]
             yield from self.corpus.units(own[:1]) or self.corpus.shelf_of(path).store.in_file(path, 1)
 
     def _document(self, path: str) -> tuple[Source | None, list[str]]:

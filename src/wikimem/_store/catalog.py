@@ -39,6 +39,7 @@ CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value TEXT);
     }.items()
     for column in columns.split()
 )
+_TYPE = "coalesce(nullif(type, ''), 'note')"
 _STARTS_WITH = "key >= ?1 AND key < ?1 || '!'"
 _NAME_FILTERS = {"key": "key = ?", "core": "core = ?", "start": _STARTS_WITH, "unparked": "parked = ?"}
 
@@ -139,6 +140,20 @@ class Catalog:
 
     def page(self, path: str) -> PageRow | None:
         return next(iter(self.pages([path])), None)
+
+    def page_types(self) -> dict[str, int]:
+        """How many pages each has. A page with no type is a note."""
+        return dict(self._rows(f"SELECT {_TYPE}, count(*) FROM pages GROUP BY 1"))
+
+    def richest_pages(self, kind: str) -> list[tuple[int, int, str]]:
+        """The sources, claims and path of each page of a type, those with most sources first."""
+        return self._rows(f"SELECT sources, claims, path FROM pages WHERE {_TYPE} = ? ORDER BY 1 DESC, 2 DESC, 3", kind)
+
+    def pages_named_with(self, starts: Sequence[str], limit: int) -> list[str]:
+        """Those with a title or an alias in which a word begins with each of the starts. The shortest name first."""
+        where = " AND ".join(["instr(' ' || key, ' ' || ?)"] * len(starts))
+        sql = f"SELECT path FROM names WHERE {where} AND parked = '' GROUP BY path ORDER BY min(length(key)), path"
+        return self._column(f"{sql} LIMIT ?", *starts, limit) if starts else []
 
     def pages_ending_in(self, ending: str) -> list[str]:
         return self._column("SELECT path FROM pages WHERE substr(path, -length(?1)) = ?1", ending)

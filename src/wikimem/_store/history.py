@@ -96,6 +96,11 @@ def patches(vault: Vault, entry: Entry) -> Iterator[tuple[str, list[str]]]:
         yield path, list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]
 
 
+def changed_by(vault: Vault, entry: Entry) -> list[str]:
+    """The pages, sources and ledger files that a commit changed, against its first parent."""
+    return changed_paths(vault, entry.parents[0], entry.commit.commit) if entry.parents else []
+
+
 def evidence_at(vault: Vault, commit: str, path: str) -> list[tuple[str, Evidence]]:
     """The evidence that a file had in a commit, each piece with its page. In format 1 a page held its own."""
     text, layout = decode(vault.git.show(commit, path) or b""), vault.layout

@@ -82,9 +82,11 @@ def search(
     if as_json:
         say_json({"hits": hits})
         return
+    if hits and all(hit.loose for hit in hits):
+        note("Nothing has these words. These are only loose matches.")
     for hit in hits:
-        marks = [hit.kind, *([hit.status] if hit.status != "current" else []), *([hit.date] if hit.date else [])]
-        say(f"{hit.title} ({', '.join(marks)})", "bold")
+        marks = [hit.kind, hit.status != "current" and hit.status, hit.date, hit.loose and "loose match"]
+        say(f"{hit.title} ({', '.join(filter(None, marks))})", "bold")
         say(f"  {shorten(hit.text, 320)}")
         say_doubts(hit.doubts, "  ")
         places = [hit.page] * (hit.kind == "claim") + [place(citation) for citation in hit.evidence[:3]]

@@ -25,9 +25,13 @@ class NewClaim(TypedDict):
     quote: NotRequired[str]
 
 
+def _is_blank(key: str, value: object) -> bool:
+    return value is None or value in ("", []) or (key == "loose" and not value)
+
+
 def _json(result: object) -> str:
     def without_blanks(value: Any) -> dict[str, Any]:
-        return asdict(value, dict_factory=lambda pairs: {k: v for k, v in pairs if v is not None and v not in ("", [])})
+        return asdict(value, dict_factory=lambda pairs: {k: v for k, v in pairs if not _is_blank(k, v)})
 
     return json.dumps(result, default=without_blanks, ensure_ascii=False, separators=(",", ":"))
 

@@ -93,6 +93,10 @@ class Keywords:
         having = self._searcher.doc_freq("text", term)
         return having, max(self._searcher.num_docs, having)
 
+    def completions(self, start: str) -> list[tuple[str, int]]:
+        """The commonest term that begins so, if there is one, with how many texts have it."""
+        return self._searcher.terms_with_prefix("text", start, limit=1)
+
     def _query(self, words: tuple[str, ...], weight: float = 1.0) -> tantivy.Query:
         """Built from terms, since tantivy's parser refuses or misreads ordinary text."""
         if len(words) == 1:

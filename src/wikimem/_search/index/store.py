@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from wikimem._core.markup import visible, without_picture_paths
 from wikimem._search.index.keywords import Keywords
 from wikimem._store.database import AMONG, identity, open_database
 
-_LAYOUT = "3"
+_LAYOUT = "4"
 _FILES_A_STEP = 2000
 
 
@@ -80,6 +81,10 @@ _COLUMNS = ", ".join(f"units.{name}" for name in Unit._fields)
 
 def number(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
+
+
+def _length(text: str) -> int:
+    return len(visible(without_picture_paths(text)) if "](" in text else text)
 
 
 class Store:
@@ -155,7 +160,7 @@ class Store:
             ((*place, e.unit.id, e.unit.file) for e in added for place in e.cites),
         )
         units = [e.unit for e in added]
-        briefs = ((u.id, u.file, u.kind, u.title, u.speaker, u.date, u.support, len(u.text)) for u in units)
+        briefs = ((u.id, u.file, u.kind, u.title, u.speaker, u.date, u.support, _length(u.text)) for u in units)
         db.executemany("REPLACE INTO briefs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", briefs)
         db.executemany("INSERT OR IGNORE INTO speakers VALUES (?)", {(u.speaker,) for u in units if u.speaker})
         for keywords in (self.claims, self.passages):
