@@ -2,6 +2,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from stub import StubModel
 from wikimem import Wiki
 
 ROOT = Path(__file__).parent.parent
+MARKUP = 'The banner says <script>alert(1)</script> and <img src="/pixel" onerror="alert(2)"> in full.'
 
 
 class Bench(Wiki):
@@ -182,3 +185,26 @@ def embedding(wiki):
     check = next(check for check in wiki.doctor() if check.name == "embedding")
     if check.state != "ok":
         pytest.skip(check.detail)
+
+
+@contextmanager
+def serving(wiki):
+    from wikimem._front.web.server import Server
+
+    with Server(wiki, 0) as server:
+        (thread := threading.Thread(target=server.run, daemon=True)).start()
+        try:
+            yield server
+        finally:
+            server.stop()
+            thread.join()
+
+
+@pytest.fixture
+def url(wiki, atlas):
+    """The server of a wiki with a change, a dispute, a person's page, and markup that must stay text."""
+    wiki.note("markup", "2026-02-01", MARKUP)
+    wiki.note("rival", "2026-01-12", "The budget is 300,000 euros.")
+    wiki.write("wiki/notes/mine.md", f"# Mine\n\n[[Atlas]] ![x](/pixel.png) [y](javascript:alert(3)) {MARKUP}\n")
+    with serving(wiki) as server:
+        yield server.url

@@ -52,6 +52,7 @@ class Config:
     unused_days: int = 180
     max_aged_share: float = 0.005
     consolidate_tokens: int = 100_000
+    requests_per_minute: int = 1200
 
     @property
     def granted_roles(self) -> frozenset[str]:

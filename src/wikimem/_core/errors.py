@@ -17,6 +17,10 @@ class NotFound(WikimemError):
     """A wiki, page, claim or source does not exist."""
 
 
+class Forbidden(WikimemError):
+    """The server does not let this caller do that."""
+
+
 class InvalidFile(WikimemError):
     """A file cannot be read as what it should be."""
 

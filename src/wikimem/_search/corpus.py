@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from wikimem._core.results import Progress
-from wikimem._search.index.keywords import rarity, terms
+from wikimem._search.index.keywords import rarity
 from wikimem._search.index.store import Brief, Entry, Store, Unit
 from wikimem._store.database import identity
 from wikimem._store.vault import Vault
@@ -74,17 +74,17 @@ class Corpus:
         counts = self._counted("passages", term)
         return rarity(sum(having for having, _ in counts), sum(total for _, total in counts))
 
-    def completed(self, word: str) -> str:
-        """The term that a word which is still being typed most likely becomes."""
+    def completion(self, begun: str) -> str:
+        """The term that an unfinished one most likely becomes. One that the index has is taken as finished."""
         indexes = [index for shelf in self.shelves for index in (shelf.store.passages, shelf.store.claims)]
-        if len(own := terms(word)) != 1 or any(index.counts(own[0])[0] for index in indexes):
-            return word
+        if any(index.counts(begun)[0] for index in indexes):
+            return begun
         # Terms are stems, so what has been typed may already be longer than its term.
-        for length in range(len(own[0]), max(len(own[0]) - _ENDING, 1), -1):
-            found = [pair for index in indexes for pair in index.completions(own[0][:length])]
-            if fitting := [(count, term) for term, count in found if length in (len(own[0]), len(term))]:
+        for length in range(len(begun), max(len(begun) - _ENDING, 1), -1):
+            found = [pair for index in indexes for pair in index.completions(begun[:length])]
+            if fitting := [(count, term) for term, count in found if length in (len(begun), len(term))]:
                 return max(fitting)[1]
-        return word
+        return begun
 
     def matching(
         self, index: str, weights: Mapping[str, float], phrases: Mapping[tuple[str, ...], float], depth: int

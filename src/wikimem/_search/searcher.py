@@ -1,6 +1,7 @@
 """Running a search."""
 
 import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wikimem._core.errors import ModelUnavailable, UsageError
@@ -69,7 +70,8 @@ class Searcher:
     def _report_embedding(self, done: int, total: int) -> None:
         self._progress(Progress("embedding", done, total))
 
-    def search(self, query: str, limit: int, mode: str, filters: Filters) -> list[Match]:
+    def search(self, query: str, limit: int, mode: str, filters: Filters, *, typing: bool = False) -> list[Match]:
+        """While the query is being typed, its last word may be unfinished."""
         if mode not in MODES:
             raise UsageError(f"{mode!r} is not a search mode.", hint=f"Use {', '.join(MODES)}.")
         if limit < 0:
@@ -79,6 +81,8 @@ class Searcher:
             return []
         corpus, today = self.update(), self._vault.clock()
         question, limit = read_question(query, today), limit if limit <= _DEPTH else min(limit, corpus.size or 1)
+        if typing and question.terms:
+            question = replace(question, terms=(*question.terms[:-1], corpus.completion(question.terms[-1])))
         similarities = self._similarities(query) if mode != "keyword" else None
         keyword, depth = mode != "vector" or similarities is None, max(_DEPTH, 2 * limit)
         # A filter may reject most candidates, so the net widens until there are enough.

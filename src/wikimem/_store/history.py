@@ -18,6 +18,7 @@ from wikimem._store.vault import Vault
 from wikimem._store.writer import OPERATION, SCOPE
 
 MODEL, SOURCE, UNDOES, HOLD = "Wikimem-Model", "Wikimem-Source", "Wikimem-Undoes", "Wikimem-Hold"
+BRANCH = "Wikimem-Branch"
 _VERSIONS_TO_SEARCH = "200"
 
 
@@ -94,11 +95,6 @@ def patches(vault: Vault, entry: Entry) -> Iterator[tuple[str, list[str]]]:
         sides = (vault.git.show(entry.parents[0], path) if entry.parents else None, vault.git.show(commit, path))
         old, new = ((side or b"").decode(errors="replace").splitlines() for side in sides)
         yield path, list(difflib.unified_diff(old, new, n=2, lineterm=""))[2:]
-
-
-def changed_by(vault: Vault, entry: Entry) -> list[str]:
-    """The pages, sources and ledger files that a commit changed, against its first parent."""
-    return changed_paths(vault, entry.parents[0], entry.commit.commit) if entry.parents else []
 
 
 def evidence_at(vault: Vault, commit: str, path: str) -> list[tuple[str, Evidence]]:

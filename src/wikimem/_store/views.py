@@ -5,19 +5,20 @@ from dataclasses import replace
 from wikimem._core.confidence import confidence
 from wikimem._core.results import Citation, Claim
 from wikimem._core.rules import Rules
-from wikimem._core.values import PERSON, Belief, Evidence
+from wikimem._core.values import PERSON, Belief, Evidence, Source
 from wikimem._store.pages.page import Page
 from wikimem._store.vault import Vault
 
 
+def cited_in(source: Source, e: Evidence) -> Citation:
+    number = int(e.page) if e.page.isdecimal() else None
+    path, text = source.path_of(e.version), source.text_of(e.version) if source.converted else None
+    return Citation(source.path if path == text else path, e.start_line, e.end_line, e.quote, e.date[:10], number, text)
+
+
 def citation(vault: Vault, page: Page, e: Evidence) -> Citation:
     if e.source != PERSON:
-        source, number = vault.sources.get(e.source), int(e.page) if e.page.isdecimal() else None
-        text = source.text_of(e.version) if source.converted else None
-        path = source.path_of(e.version)
-        return Citation(
-            source.path if path == text else path, e.start_line, e.end_line, e.quote, e.date[:10], number, text
-        )
+        return cited_in(vault.sources.get(e.source), e)
     # A correction's evidence is its decision, or the edited line until that is recorded.
     line = next((d.line for d in vault.decisions if d.what == "correct" and d.keys[:1] == (e.key,)), 0)
     if line:

@@ -1,6 +1,6 @@
 """Wiring `ask`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from wikimem._core.results import Answer
 from wikimem._core.text.secrets import redacted
@@ -13,14 +13,22 @@ from wikimem._stages.protocols import Answerer, Inquiry, Note
 from wikimem._wiki.session import Session
 
 
-def ask(
-    session: Session,
-    text: str,
-    history: tuple[tuple[str, str], ...],
-    as_of: str,
-    known: str,
-) -> Answer:
-    """The model is called outside the session's turn, so that a slow one holds up no other thread."""
+@dataclass(frozen=True, slots=True)
+class Research:
+    """A question with the evidence that was found for it."""
+
+    inquiry: Inquiry
+    notes: list[Note]
+    answerer: Answerer
+    model: str
+    as_of: str
+
+    def answer(self) -> Answer:
+        """Call it outside the session's turn, so that a slow model holds up no other thread."""
+        return replace(as_answer(self.answerer.answer(self.inquiry, self.notes), self.model), as_of=self.as_of or None)
+
+
+def research(session: Session, text: str, history: tuple[tuple[str, str], ...], as_of: str, known: str) -> Research:
     text, history = redacted(text), tuple((redacted(asked), redacted(said)) for asked, said in history)
     with session.fresh() as vault:
         cast, inquiry = session.cast(answering=True), Inquiry(text, (as_of or known or vault.clock())[:10], history)
@@ -28,8 +36,7 @@ def ask(
     with session.fresh():
         notes = _notes(session, answerer, inquiry, as_of, known)
         session.record_use((note.page for note in notes), text)
-    result = as_answer(answerer.answer(inquiry, notes), cast.model.spec if cast and answerer.room else "builtin")
-    return replace(result, as_of=as_of or None)
+    return Research(inquiry, notes, answerer, cast.model.spec if cast and answerer.room else "builtin", as_of)
 
 
 def saved(session: Session, question: str, answer: Answer) -> Answer:

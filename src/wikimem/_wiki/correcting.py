@@ -79,10 +79,16 @@ def undo(vault: Vault, commit: str, dry_run: bool) -> Change:
 
 
 def review(vault: Vault) -> list[ReviewItem]:
-    draft, found = Draft(vault), []
+    found = []
     for branch, entry in branches.open_branches(vault).items():
         summary = f"{entry.commit.summary}; read it with `git diff HEAD...{branch}`"
         found.append(ReviewItem(branch, "branch", summary, "its changes are merged", "the branch is deleted"))
+    return found + queued(vault)
+
+
+def queued(vault: Vault) -> list[ReviewItem]:
+    """All items but the branches."""
+    draft, found = Draft(vault), []
     for item in queue.items(draft):
         page_drafts = [draft.pages.get(path) for path in item.pages]
         shown = [(page_drafts[0], claim) for claim in item.claims] or [

@@ -52,15 +52,22 @@ def ingest_named(
             found.append(from_text(vault, data, (options.date or vault.clock())[:10]))
         elif not named:
             found = [*unsettled(vault, everything=options.recompile), *unlisted(vault)]
-        if cast := session.cast():
-            cast.model.meter.budget = max_tokens
-        if not how.estimate and any(a.is_picture for a in found) and (describe := session.describer(cast)):
-            found = [replace(arrival, describe=describe) for arrival in found]
-        report = ingest(session.ingestion(options, cast), found, how)
-        if report.commits:
-            vault.refresh()
-            session.searcher.update()
-        return report
+        return ingest_arrivals(session, found, options, how, max_tokens)
+
+
+def ingest_arrivals(
+    session: Session, found: Sequence[Arrival], options: Options, how: Delivery, max_tokens: int | None = None
+) -> IngestReport:
+    """Call it in the session's turn."""
+    if cast := session.cast():
+        cast.model.meter.budget = max_tokens
+    if not how.estimate and any(a.is_picture for a in found) and (describe := session.describer(cast)):
+        found = [replace(arrival, describe=describe) for arrival in found]
+    report = ingest(session.ingestion(options, cast), found, how)
+    if report.commits:
+        session.vault.refresh()
+        session.searcher.update()
+    return report
 
 
 def remember(session: Session, text: str, fields: dict[str, str], options: Options, *, dry_run: bool) -> IngestReport:

@@ -169,6 +169,11 @@ class Session:
                 self._checked = self.vault.generation
             yield self.vault
 
+    def another(self, scope: str | None = None, agent: str | None = None) -> "Session":
+        """With a turn of its own, and otherwise alike. The scope "" is the shared part."""
+        scope = self.vault.layout.scope if scope is None else scope
+        return Session(self.vault.root, self._model, scope or None, self.vault.agent if agent is None else agent, None)
+
     def with_scopes(self) -> Iterator["Session"]:
         """Upkeep of the shared part extends to every scope."""
         yield self

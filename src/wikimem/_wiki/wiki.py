@@ -206,9 +206,10 @@ class Wiki:
 
         For a follow-up question, `history` has the earlier questions with their answers.
         """
-        from wikimem._wiki.asking import ask, saved
+        from wikimem._wiki.asking import research, saved
 
-        answer = ask(self._session, question, tuple(history), _when(as_of, "as-of"), _when(known_at, "known-at"))
+        found = research(self._session, question, tuple(history), _when(as_of, "as-of"), _when(known_at, "known-at"))
+        answer = found.answer()
         if on_text and answer.answer:
             on_text(answer.answer)
         return saved(self._session, question, answer) if save and answer.answer is not None else answer

@@ -7,11 +7,11 @@ import sqlite3
 import sys
 
 from wikimem._core.errors import UsageError, WikimemError
-from wikimem._front.cli import agents, correct, read, share, tasks, upkeep, write
+from wikimem._front.cli import agents, correct, read, share, tasks, tokens, upkeep, write
 from wikimem._front.cli.app import app
 from wikimem._front.cli.output import note
 
-__all__ = ["agents", "app", "correct", "main", "read", "share", "tasks", "upkeep", "write"]
+__all__ = ["agents", "app", "correct", "main", "read", "share", "tasks", "tokens", "upkeep", "write"]
 _INTERRUPTED = 130
 
 

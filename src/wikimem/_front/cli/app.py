@@ -16,7 +16,7 @@ _GROUPS = {
     "Look up": ("ask", "search", "claims", "why", "context", "serve"),
     "Correct": ("review", "retract", "merge", "undo", "erase"),
     "Keep in order": ("consolidate", "lint", "watch", "log", "status", "doctor"),
-    "Share": ("setup", "hook", "mcp", "export"),
+    "Share": ("setup", "hook", "mcp", "token", "export"),
 }
 
 

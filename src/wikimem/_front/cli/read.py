@@ -85,7 +85,7 @@ def search(
     if hits and all(hit.loose for hit in hits):
         note("Nothing has these words. These are only loose matches.")
     for hit in hits:
-        marks = [hit.kind, hit.status != "current" and hit.status, hit.date, hit.loose and "loose match"]
+        marks = [hit.kind, hit.status if hit.status != "current" else "", hit.date, "loose match" if hit.loose else ""]
         say(f"{hit.title} ({', '.join(filter(None, marks))})", "bold")
         say(f"  {shorten(hit.text, 320)}")
         say_doubts(hit.doubts, "  ")

@@ -45,15 +45,16 @@ def watch(
         open_wiki(context, scope).watch(stop=stop, on_event=say, consolidate_hours=consolidate_hours, poll=poll)
 
 
-@app.command(epilog=examples("serve", "serve --port 0"))
+@app.command(epilog=examples("serve", "serve --port 0", "serve --host 0.0.0.0"))
 def serve(
     context: typer.Context,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8765,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs tokens.")] = "127.0.0.1",
     scope: Scope = None,
 ) -> None:
-    """Show the wiki in a browser, on this machine only."""
-    from wikimem._front.viewer import Viewer
+    """Serve the wiki to browsers, programs and agents."""
+    from wikimem._front.web.server import Server
 
-    with Viewer(open_wiki(context, scope), port) as viewer, suppress(KeyboardInterrupt):
-        say(f"Serving at http://127.0.0.1:{viewer.server_port}/ until Ctrl-C.")
-        viewer.serve_forever()
+    with Server(open_wiki(context, scope), port, host) as server, suppress(KeyboardInterrupt):
+        say(f"Serving at {server.url}/ until Ctrl-C.")
+        server.run()

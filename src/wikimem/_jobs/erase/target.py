@@ -14,7 +14,7 @@ from wikimem._jobs.erase import kinds
 from wikimem._jobs.erase.lineage import Archive, Lineage
 from wikimem._jobs.erase.phrases import Phrases, is_telling, plain, text_in
 from wikimem._jobs.review.retracting import find_source
-from wikimem._jobs.site.static import MANIFEST
+from wikimem._jobs.site.static import MANIFEST, SITE_FILES
 from wikimem._store.draft import Draft
 from wikimem._store.pages.ledger import read_ledger
 from wikimem._store.pages.page import decode
@@ -193,6 +193,6 @@ def is_own_copy(archive: Archive, path: str, hash: str, target: Target) -> bool:
 def _exported_sites(archive: Archive, target: Target) -> Iterator[str]:
     """A site goes whole, since its pages list one another."""
     for folder in {v.path.removesuffix(MANIFEST) for v in archive.versions if v.path.endswith(f"/{MANIFEST}")}:
-        site = [v for v in archive.versions if v.path.startswith(folder) and v.path.endswith((".html", "style.css"))]
+        site = [v for v in archive.versions if v.path.startswith(folder) and v.path.endswith((".html", *SITE_FILES))]
         if any(target.has_trace_in(archive.text(version)) for version in site):
             yield from (folder + MANIFEST, *(version.path for version in site))

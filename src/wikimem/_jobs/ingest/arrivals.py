@@ -40,6 +40,7 @@ class Arrival:
     given: bytes | None = None  # in place of the file's bytes
     in_raw: bool = False
     named: bool = True  # by the user, not found in a folder
+    uploaded: bool = False
     failure: WikimemError | None = None  # why it could not be had
     member: zipfile.Path | None = None  # where it is, if it is in a zip
     describe: Callable[[bytes], tuple[str, str]] | None = None  # for a picture: a model's name, and what it sees
@@ -51,11 +52,11 @@ class Arrival:
     @property
     def origin(self) -> str:
         """Recognises an outside file when it comes again, without recording where it was."""
-        return digest(self.url or str(self.file), size=10) if not self.is_typed and not self.in_raw else ""
+        return digest(self.url or str(self.file), size=10) if (self.url or self.file) and not self.in_raw else ""
 
     @property
     def is_typed(self) -> bool:
-        return not self.file and not self.url
+        return not (self.file or self.url or self.uploaded)
 
     @property
     def is_converted(self) -> bool:
@@ -224,6 +225,12 @@ def from_text(vault: Vault, data: bytes, day: str) -> Arrival:
     suffix = ".json" if re.match(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:', data) else ".md"
     place = f"{vault.layout.raw}remembered/{day[:7]}/note-{digest(content_hash(data), size=6)}{suffix}"
     return Arrival(vault, "the text", (place,), given=data)
+
+
+def from_upload(vault: Vault, name: str, data: bytes) -> Arrival:
+    """Two people may each have a notes.md, so a name that is taken makes a new source and never a revision."""
+    name = portable(re.split(r"[/\\]", name)[-1] or "upload")
+    return Arrival(vault, name, (f"{vault.layout.raw}uploads/{name}",), given=data, uploaded=True)
 
 
 def note_text(text: str, fields: dict[str, str]) -> bytes:

@@ -5,7 +5,7 @@ from wikimem._core.markup import escape_inline, link
 from wikimem._core.values import ChangeSet, hold_key
 from wikimem._store import files, history
 from wikimem._store.draft import Draft, finish
-from wikimem._store.history import HOLD, MODEL, SOURCE, Entry
+from wikimem._store.history import BRANCH, HOLD, MODEL, SOURCE, Entry
 from wikimem._store.merging import merge_file
 from wikimem._store.pages.sources import read_source
 from wikimem._store.vault import Vault
@@ -64,6 +64,7 @@ def plan_accept(draft: Draft, branch: str, proposal: Entry) -> ChangeSet:
     draft.journal.trailers += [
         (key, value) for key in (MODEL, SOURCE, HOLD) for value in proposal.trailers.get(key, ())
     ]
+    draft.journal.trailers.append((BRANCH, branch))
     return finish(draft, "ingest", proposal.commit.summary)
 
 

@@ -1,29 +1,51 @@
-"""A page's markdown as HTML. Raw HTML is shown as text, no image loads, and each claim leads to its evidence."""
+"""A page's markdown as HTML. Raw HTML is shown as text, no image loads, and each citation opens its quote."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from wikimem._core.results import Claim
-from wikimem._store.pages.page import Page
+from wikimem._jobs.site.standing import Fact
+from wikimem._store.pages.page import Block, Page
 
 # Gives the address of a link as written, or "" if it leads nowhere. The flag says that it is a wikilink.
 Resolve = Callable[[str, bool], str]
-_WIKILINK = re.compile(r"!?\[\[([^\[\]|#\n]*)(?:#[^\[\]|\n]*)?(?:\|([^\[\]\n]*))?\]\]")
-_CLAIM = "claim:"
+_WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]*)(?:\|([^\[\]\n]*))?\]\]")
+# Stands where a block's footnote marks were, and holds the block's number.
+_END = re.compile("\ufdd0(\\d+)\ufdd1")
+
+
+class Heading(NamedTuple):
+    level: int
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    html: Markup
+    headings: list[Heading]
+    cited: list[Fact]  # in the order of their numbers
+
+
+def heading_id(text: str) -> str:
+    """As GitHub makes it."""
+    return re.sub(r"[^\w\- ]", "", unquote(text).strip().lower()).replace(" ", "-")
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:
     match = _WIKILINK.match(state.src, state.pos)
     if match and not silent:
         state.push("link_open", "a", 1).attrs = {"href": match[1].strip(), "wikilink": 1}
-        state.push("text", "", 0).content = match[2] or match[0].strip("![]")
+        state.push("text", "", 0).content = match[2] or match[1]
         state.push("link_close", "a", -1)
     state.pos = match.end() if match else state.pos
     return bool(match)
@@ -37,81 +59,82 @@ def _parser() -> MarkdownIt:
 
 
 def _markdown(page: Page) -> tuple[str, dict[int, str]]:
-    """Without title and bookkeeping, and the claim that starts at each line."""
-    parts, claims, line, numbers = [], {}, 0, dict[str, int]()
+    """Without title and bookkeeping, and the claim whose bullet starts at each line."""
+    parts, bullets, line = [], {}, 0
     title = next((block for block in page.blocks if block.level == 1), None)
-    for block in page.blocks:
-        text = block.text
+    for number, block in enumerate(page.blocks):
+        text = _END.sub("", block.text)
         if block is title or block.kind in ("state", "footnote"):
             text = block.extra
-        elif block.kind == "claim" and block.lead:
-            claims[line] = block.claims[0]
-            text = block.lead + block.body + block.extra
         elif block.claims:
-            cites = "".join(f"[{numbers.setdefault(id, len(numbers) + 1)}]({_CLAIM}{id})" for id in block.claims)
-            text = block.lead + block.body + cites + block.extra
+            text = f"{block.lead}{block.body}\ufdd0{number}\ufdd1{block.extra}"
+            bullets[line] = block.claims[0] if block.kind == "claim" and block.lead else ""
         parts.append(text)
         line += text.count("\n")
-    return "".join(parts), claims
+    return "".join(parts), bullets
 
 
-def _html(markup: Markup) -> Token:
-    return Token("html_inline", "", 0, content=str(markup))
+def _html(markup: str, *values: object) -> Token:
+    return Token("html_inline", "", 0, content=str(Markup(markup).format(*values)))
 
 
-def _inline(
-    children: Sequence[Token], resolve: Resolve, claim_url: Callable[[str], str], claim: Claim | None, corrector: str
-) -> list[Token]:
-    shown: list[Token] = []
-    closing = ""
+def _with_links(children: Sequence[Token], resolve: Resolve) -> list[Token]:
+    shown, closing = [], ""
     for token in children:
         if token.type == "link_open":
-            href = str(token.attrs["href"])
-            cites = href.startswith(_CLAIM)
-            url = claim_url(href[len(_CLAIM) :]) if cites else resolve(href, "wikilink" in token.attrs)
-            tag = '<a class="cite" title="Its evidence" href="{}">' if cites else '<a href="{}" rel="noreferrer">'
-            shown.append(_html(Markup(tag if url else '<span class="unlinked">').format(url)))
+            url = resolve(str(token.attrs["href"]), "wikilink" in token.attrs)
+            shown.append(_html('<a href="{}" rel="noreferrer">' if url else '<span class="unlinked">', url))
             closing = "</a>" if url else "</span>"
         elif token.type == "link_close":
-            shown.append(_html(Markup(closing)))
-            closing = ""
+            shown.append(_html(closing))
         elif token.type == "image":
-            shown.append(
-                _html(Markup('<span class="unlinked">[image: {}]</span>').format(token.content or token.attrs["src"]))
-            )
-        elif claim and not closing and token.type in ("text", "code_inline") and token.content:
-            text = Markup("<code>{}</code>").format(token.content) if token.tag == "code" else escape(token.content)
-            shown.append(
-                _html(Markup('<a class="words" tabindex="-1" href="{}">{}</a>').format(claim_url(claim.id), text))
-            )
+            shown.append(_html('<span class="unlinked">[image: {}]</span>', token.content or token.attrs["src"]))
         else:
             shown.append(token)
-    if corrector:
-        shown.append(_html(Markup(' <span class="tag">corrected by {}</span>').format(corrector)))
-    if claim:
-        badge = Markup(' <a class="score {}" href="{}" title="Confidence. Click for the evidence.">{:.2f}</a>')
-        shown.append(_html(badge.format(claim.status, claim_url(claim.id), claim.confidence)))
     return shown
 
 
-def article(
-    page: Page,
-    claims: Mapping[str, Claim],
-    correctors: Mapping[str, str],
-    resolve: Resolve,
-    claim_url: Callable[[str], str],
-) -> Markup:
-    """`correctors` has the person behind each claim that is a correction."""
+class _Citations:
+    def __init__(self, fact: Callable[[str], Fact | None]) -> None:
+        self._fact = fact
+        self.cited: dict[str, Fact] = {}
+        self._numbers: dict[str, int] = {}
+
+    def after(self, block: Block) -> str:
+        """A button for each claim that it cites, and in words what is amiss with those that it states."""
+        facts = {id: fact for id in block.claims if (fact := self._fact(id))}
+        html = Markup()
+        for id, fact in facts.items():
+            anchor = Markup(' id="{}"').format(id) if id not in self.cited and block.kind == "sentence" else ""
+            self.cited[id], number = fact, self._numbers.setdefault(id, len(self._numbers) + 1)
+            button = '<button class="cite"{0} popovertarget="quote-{1}" aria-label="Citation {2}">{2}</button>'
+            html += Markup(button).format(anchor, id, number)
+        for mark in dict.fromkeys(mark for id in block.own_claims if id in facts for mark in facts[id].marks):
+            html += Markup(' <span class="tag {}">{}</span>').format(*mark)
+        return html
+
+
+def article(page: Page, fact: Callable[[str], Fact | None], resolve: Resolve) -> Article:
     parser, env = _parser(), dict[str, Any]()
-    text, starts = _markdown(page)
-    tokens = parser.parse(text, env)
-    for token in tokens:
-        claim = claims.get(starts.get(token.map[0], "")) if token.map else None
-        if token.type == "list_item_open" and claim:
-            token.attrs = {"id": claim.id, "class": f"claim {claim.status}"}
+    text, bullets = _markdown(page)
+    tokens, headings, taken = parser.parse(text, env), list[Heading](), Counter[str]()
+    for token, following in zip(tokens, [*tokens[1:], None], strict=False):
+        if token.type == "list_item_open" and token.map and (own := fact(bullets.get(token.map[0], ""))):
+            token.attrs = {"id": own.claim.id, "class": f"claim {own.claim.status}"}
         elif token.type in ("th_open", "td_open"):
             token.attrs = {}  # an inline style, which the viewer's policy forbids
+        elif token.type == "heading_open" and following:
+            words = "".join(child.content for child in following.children or ())
+            id = heading_id(words)
+            token.attrs = {"id": f"{id}-{taken[id]}" if taken[id] else id}
+            taken[id] += 1
+            headings.append(Heading(int(token.tag[1]), str(token.attrs["id"]), words))
         elif token.type == "inline":
-            corrector = correctors.get(claim.id, "") if claim else ""
-            token.children = _inline(token.children or (), resolve, claim_url, claim, corrector)
-    return Markup(parser.renderer.render(tokens, parser.options, env))
+            token.children = _with_links(token.children or (), resolve)
+    citations = _Citations(fact)
+
+    def cite(end: re.Match[str]) -> str:
+        return "".join(map(citations.after, page.blocks[int(end[1]) : int(end[1]) + 1]))
+
+    html = _END.sub(cite, parser.renderer.render(tokens, parser.options, env))
+    return Article(Markup(html), [heading for heading in headings if heading.id], list(citations.cited.values()))

@@ -1,0 +1,87 @@
+"""What all routes share: who is calling, and a desk for each scope."""
+
+import hmac
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from wikimem._core.errors import Forbidden
+from wikimem._front.web.desk import Desk
+from wikimem._store import files
+from wikimem._wiki.session import Session
+from wikimem._wiki.tokens import SHARED, Grant, Tokens, scope_name
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """A grant, and the scope that a request is for."""
+
+    grant: Grant
+    scope: str
+
+    @classmethod
+    def choosing(cls, grant: Grant, scope: str | None) -> "Caller":
+        """The refusal is the same whether or not such a scope exists."""
+        if scope and scope_name(scope) not in grant.read:
+            raise Forbidden("You may not read that scope.", hint=f"Yours are {', '.join(grant.read)}.")
+        return cls(grant, scope_name(scope) if scope else grant.read[0])
+
+    @property
+    def may_write(self) -> bool:
+        return self.scope in self.grant.write
+
+    def check_writes(self) -> None:
+        if not self.may_write:
+            hint = f"You may write to {', '.join(self.grant.write)}." if self.grant.write else "Your token only reads."
+            raise Forbidden(f"You may not write to {self.scope}.", hint=hint)
+
+
+class Office:
+    def __init__(self, session: Session, *, is_local: bool) -> None:
+        """`is_local` says that only this machine can reach the server."""
+        self.tokens, self._session, self._is_local = Tokens(session.vault.root), session, is_local
+        self._desks: dict[str, Desk] = {}
+        self._opening = threading.Lock()
+        own = (session.vault.layout.scope or SHARED,)
+        self.local_grant = Grant("", session.vault.git.user, "person", own, own if session.vault.is_writable else ())
+        # It outlasts a restart, so that a form in an open tab still works.
+        file = session.vault.shared_cache / "form-key"
+        if not (key := files.read(file)):
+            with session.fresh():
+                files.write(file, key := secrets.token_bytes(32))
+        self._form_key = key
+
+    @property
+    def needs_tokens(self) -> bool:
+        return not self._is_local or self.tokens.are_required
+
+    def form_token(self, grant: Grant) -> str:
+        return hmac.new(self._form_key, grant.id.encode(), "sha256").hexdigest()
+
+    def desk(self, caller: Caller) -> Desk:
+        with self._opening:
+            if caller.scope not in self._desks:
+                self._desks[caller.scope] = Desk(self._session, "" if caller.scope == SHARED else caller.scope)
+            return self._desks[caller.scope]
+
+    def session_for(self, caller: Caller) -> Session:
+        """A new one. All that an agent writes through it counts as one source."""
+        agent = caller.grant.name if caller.grant.kind == "agent" else ""
+        return self._session.another("" if caller.scope == SHARED else caller.scope, agent)
+
+    @contextmanager
+    def writing(self, caller: Caller) -> Iterator[Session]:
+        """A session for one slow change, whose commits carry the caller's name."""
+        caller.check_writes()
+        session = self.session_for(caller)
+        try:
+            with session.acting(caller.grant.name if caller.grant.kind == "person" else ""):
+                yield session
+        finally:
+            session.close()
+
+    def close(self) -> None:
+        for desk in self._desks.values():
+            desk.close()
