@@ -6,7 +6,10 @@ from collections.abc import Iterator
 
 from wikimem._core.text.words import squeeze
 
-_END = re.compile(r"``[^`]{1,200}``|`[^`]{1,200}`|(?P<stop>[.!?]{1,5}[\"'”’)\]*_]{0,4}(?=\s)|[。！？])")
+# No sentence ends inside code, or inside the label of a link.
+_END = re.compile(
+    r"``[^`]{1,200}``|`[^`]{1,200}`|\[[^\[\]]{1,200}\]\(|(?P<stop>[.!?]{1,5}[\"'”’)\]*_]{0,4}(?=\s)|[。！？])"
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|eg|i\.e|ie|vs|cf|approx|mr|mrs|ms|dr|prof|st|no|fig|al|inc|jr|sr|ref|z\.b|ca)|(?-i:\.[A-Z]))$", re.I
 )

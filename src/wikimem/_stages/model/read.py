@@ -140,9 +140,9 @@ class _Grounding:
         claims = [proposal for proposal in claims if proposal.cited]
         backed = self._backed([*claims, *summaries])
         found: dict[tuple[str, str], Found] = {}
-        quoted = {p.cited[0].quote for p, is_backed in zip(claims, backed, strict=False) if is_backed}
+        quoted = {s.quote for p, is_backed in zip(claims, backed, strict=False) if is_backed for s in p.cited}
         for proposal, is_backed in zip(claims, backed, strict=False):
-            if is_backed or proposal.cited[0].quote not in quoted:
+            if is_backed or not quoted.issuperset(statement.quote for statement in proposal.cited):
                 claim = self._found(proposal, is_backed)
                 found.setdefault((claim.evidence.quote, claim.evidence.text), claim)
         summary = [
