@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -208,3 +209,10 @@ def url(wiki, atlas):
     wiki.write("wiki/notes/mine.md", f"# Mine\n\n[[Atlas]] ![x](/pixel.png) [y](javascript:alert(3)) {MARKUP}\n")
     with serving(wiki) as server:
         yield server.url
+
+
+@pytest.fixture
+def example(wiki, monkeypatch):
+    """Loads a file of examples/, with the test's wiki as the current one."""
+    monkeypatch.setenv("WIKIMEM_DIR", str(wiki.root))
+    return lambda name: runpy.run_path(str(ROOT / "examples" / f"{name}.py"))

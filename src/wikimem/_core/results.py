@@ -102,6 +102,18 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Note:
+    """What was remembered under a key."""
+
+    key: str
+    text: str
+    data: Any
+    source: str
+    created: str
+    updated: str
+
+
+@dataclass(frozen=True, slots=True)
 class Erasure:
     """A preview, unless `erased`. `mentions` are the files that stay and have some of the same sentences."""
 

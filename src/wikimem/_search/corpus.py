@@ -35,10 +35,13 @@ class Shelf:
             self._store.db.close()
         self._store = self.vectors = None
 
-    def update(self, progress: Report) -> None:
+    def update(self, progress: Report, *, follows: bool = False) -> None:
         if self._store is None or identity(self._store.file) != self._store.opened:
             self.close()
             self._store = Store(self.vault.cache)
+        elif follows:
+            self._store.follow()
+            return
         report = partial(Progress, "indexing")
         self._store.update(self.vault.generation, self._signatures, self._entries, lambda *n: progress(report(*n)))
 

@@ -26,6 +26,7 @@ class Searcher:
         self.weights = Weights()
         self._vault, self._shelves, self._progress = vaults[0], [Shelf(vault) for vault in vaults], progress
         self.vaults = list(vaults)
+        self.follows = False  # whether another searcher keeps the first vault's index up to date
         self._embedders: dict[str, Embedder] = {}
         self._warned: set[str] = set()
 
@@ -35,8 +36,19 @@ class Searcher:
 
     def update(self) -> Corpus:
         for shelf in self._shelves:
-            shelf.update(self._progress)
+            shelf.update(self._progress, follows=self.follows and shelf.vault is self._vault)
         return Corpus(self._shelves)
+
+    def prepare(self) -> None:
+        """Indexes and embeds what has changed, so that no search has to."""
+        self.update()
+        if self._vault.config.embedding_model != "none":
+            from wikimem._search.index.vectors import embed_missing
+
+            try:
+                embed_missing(self._shelves[0].store, self.embedder, self._report_embedding)
+            except ModelUnavailable as error:
+                self._warn(error, "Searching by keyword only.")
 
     @property
     def embedder(self) -> Embedder:
@@ -53,14 +65,16 @@ class Searcher:
     def _similarities(self, query: str) -> "Similarities | None":
         if self._vault.config.embedding_model == "none":
             return None
-        from wikimem._search.index.vectors import Similarities, Vectors
+        from wikimem._search.index.vectors import Similarities, Vectors, embed_missing
 
         embedder, every = self.embedder, []
         try:
             vector = embedder.query(query)
             for shelf in self._shelves:
+                if not (self.follows and shelf.vectors and shelf.vault is self._vault):
+                    embed_missing(shelf.store, embedder, self._report_embedding)
                 shelf.vectors = shelf.vectors or Vectors(shelf.store)
-                shelf.vectors.update(embedder.identity, embedder.passages, self._report_embedding)
+                shelf.vectors.load(embedder.identity)
                 every.append(shelf.vectors)
         except ModelUnavailable as error:
             self._warn(error, "Searching by keyword only.")

@@ -11,7 +11,7 @@ _OF_THE_FILE = frozenset(
     "source kind layout template permalink slug draft publish weight order nav-order sidebar-position toc lang "
     "cssclass cssclasses cover image banner icon".split()
 )
-_OURS = frozenset(("converted", "subject", "corrects"))
+_OURS = frozenset(("converted", "subject", "corrects", "key-revision"))
 _KEY = re.compile(r"""["']?([^\W\d][\w -]*?)["']? *:(?:\s|$)""")
 
 

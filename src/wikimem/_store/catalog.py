@@ -211,6 +211,10 @@ class Catalog:
         where, args = (f"WHERE {column} = ?", [value]) if column else ("", [])
         return list(map(_source, self._column(f"SELECT json FROM sources {where} ORDER BY recorded, id", *args)))
 
+    def sources_below(self, folder: str) -> list[Source]:
+        sql = "SELECT json FROM sources WHERE raw > ?1 AND raw < ?1 || char(1114111) ORDER BY recorded"
+        return list(map(_source, self._column(sql, folder)))
+
     def latest_sources(self, count: int) -> list[Source]:
         return list(map(_source, self._column("SELECT json FROM sources ORDER BY recorded DESC LIMIT ?", count)))
 

@@ -55,8 +55,9 @@ class Git:
         return found
 
     def attempt(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> tuple[int, bytes, str]:
-        # check-ignore takes plain paths, and refuses the option.
-        literal = [] if args[0] == "check-ignore" else ["--literal-pathspecs"]
+        # check-ignore takes plain paths, and refuses the option. Paths that say so themselves need none.
+        is_marked = args[0] == "log" and args[-1].startswith((":(literal)", ":(exclude,literal)"))
+        literal = [] if args[0] == "check-ignore" or is_marked else ["--literal-pathspecs"]
         locks = args[0] in _TAKE_LOCKS or args[:2] == ("config", _DRIVER)
         with tempfile.TemporaryFile() as stream, leftovers.marked(self.dir) if locks else nullcontext(()) as inherited:
             stream.write(stdin)

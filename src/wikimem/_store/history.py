@@ -29,11 +29,17 @@ class Entry:
     trailers: dict[str, list[str]]
 
 
+def _own_files(vault: Vault) -> list[str]:
+    """A commit that a person made has no trailer to say that it is a scope's."""
+    layout = vault.layout
+    return [*(f":(literal){path}" for path in layout.pathspecs), *(f":(exclude,literal){p}" for p in layout.foreign)]
+
+
 def entries(vault: Vault, *selection: str, paths: tuple[str, ...] = ()) -> list[Entry]:
     """Newest first. The shared part does not see the commits of scopes."""
     own = () if vault.layout.scope else ("--invert-grep", f"--grep=^ *{SCOPE}: ")
     shown = ("-z", "--no-show-signature", "--format=%H%n%P%n%aI%n%an%n%B")
-    out = vault.git.ask("log", *shown, *own, *selection, "--", *(paths or vault.layout.pathspecs))
+    out = vault.git.ask("log", *shown, *own, *selection, "--", *(paths or _own_files(vault)))
     found = []
     for record in filter(None, out.split("\0")):
         commit, parents, at, author, *message = record.split("\n")

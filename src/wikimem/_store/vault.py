@@ -95,10 +95,22 @@ class Vault:
         Cataloguer(self.root, settings, self.catalog, loader, self.clock()[:10]).refresh(
             scanner, watch=again or bool(self.generation)
         )
-        if (generation := self.catalog.generation) != self.generation or is_new or not hasattr(self, "pages"):
-            self.generation, self.sources = generation, Sources(self.catalog, settings, self.read)
-            self.pages = Pages(self.root, settings, self.catalog, loader, self.sources, self.language, self.clock)
-            self.__dict__.pop("decisions", None)
+        if self.catalog.generation != self.generation or is_new or not hasattr(self, "pages"):
+            self._take_catalog()
+
+    def follow(self) -> bool:
+        """Takes the catalogue as another has left it, without a look at the files. Returns False if it cannot."""
+        if not self._scanner or not self.generation or identity(self.catalog.file) != self.catalog.opened:
+            return False
+        if self.catalog.generation != self.generation:
+            self._take_catalog()
+        return True
+
+    def _take_catalog(self) -> None:
+        loader = PageLoader(self.root, self.layout, self.catalog, self.memo)
+        self.generation, self.sources = self.catalog.generation, Sources(self.catalog, self.settings, self.read)
+        self.pages = Pages(self.root, self.settings, self.catalog, loader, self.sources, self.language, self.clock)
+        self.__dict__.pop("decisions", None)
 
     def _open(self) -> Scanner:
         self.close()

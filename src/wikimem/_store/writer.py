@@ -43,19 +43,19 @@ def ignored_error(path: str) -> GitError:
 
 class Writer:
     def __init__(self, git: Git, layout: Layout, agent: str = "") -> None:
-        self._git, self._root, self.layout, self._agent = git, git.root, layout, agent
+        self._git, self._root, self.layout, self.agent = git, git.root, layout, agent
 
     def _message(self, summary: str, trailers: Iterable[tuple[str, str]] = ()) -> str:
         given = [(key, " ".join(value.split())) for key, value in (*trailers, (SCOPE, self.layout.scope)) if value]
         return printable("\n".join([summary, "", *(f"{key}: {value}" for key, value in given)])) + "\n"
 
     def _message_of(self, changes: ChangeSet) -> str:
-        return self._message(changes.summary, [(OPERATION, changes.operation), *changes.trailers, (AGENT, self._agent)])
+        return self._message(changes.summary, [(OPERATION, changes.operation), *changes.trailers, (AGENT, self.agent)])
 
     def _identity(self, now: str) -> dict[str, str]:
         if self._git.acting:
             return self._git.identity(now, by_person=True) | self._git.acting_identity()
-        return self._git.identity(now) | ({"GIT_AUTHOR_NAME": f"{self._agent} via wikimem"} if self._agent else {})
+        return self._git.identity(now) | ({"GIT_AUTHOR_NAME": f"{self.agent} via wikimem"} if self.agent else {})
 
     @cached_property
     def _journal(self) -> Path:

@@ -4,12 +4,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, NamedTuple
 
 from wikimem._core.errors import NotFound, UsageError
-from wikimem._core.results import IngestReport
+from wikimem._core.results import IngestReport, SourceReport
+from wikimem._core.text.secrets import redacted
 from wikimem._core.values import LIVE, TRUST_LEVELS, Belief, ChangeSet, digest
 from wikimem._jobs.ingest.arrivals import Arrival, from_paths, from_text, note_text, unlisted, unsettled
 from wikimem._jobs.ingest.description import describe
+from wikimem._jobs.ingest.named import named_arrival
 from wikimem._jobs.ingest.placing import Options
 from wikimem._jobs.ingest.run import Ingestion, Job
 from wikimem._jobs.ingest.screening import POLICIES
@@ -27,6 +30,16 @@ class Delivery:
     review: bool = False
     estimate: bool = False
     dry_run: bool = False
+
+
+class Memo(NamedTuple):
+    """A text to remember."""
+
+    text: str
+    fields: dict[str, str]  # for its frontmatter
+    key: str | None = None
+    data: Any = None
+    request: str = ""  # the same when a program sends it again
 
 
 def options(date: str, trust: str | None, secrets: str, *, recompile: bool = False, defer: bool = False) -> Options:
@@ -70,32 +83,65 @@ def ingest_arrivals(
     return report
 
 
-def remember(session: Session, text: str, fields: dict[str, str], options: Options, *, dry_run: bool) -> IngestReport:
-    """A note whose `fields` give its subject needs no model."""
-    if not text.strip():
+def fact_fields(subject: str | None, attribute: str | None, value: str | None) -> dict[str, str]:
+    claim = {"subject": subject, "attribute": attribute, "value": value}
+    given = {name: " ".join(part.split()) for name, part in claim.items() if part and part.strip()}
+    if 0 < len(given) < len(claim):
+        raise UsageError("A subject, an attribute and a value go together.", hint="Give all three, or none.")
+    return given
+
+
+def _arrival(vault: Vault, memo: Memo, date: str) -> Arrival:
+    fields = {"date": date, **memo.fields}
+    if memo.key is not None:
+        return named_arrival(vault, memo.key, memo.text, memo.data, fields)
+    if not memo.text.strip():
         raise UsageError("There is no text to remember.", hint="Give a sentence or more.")
+    if memo.data is not None:
+        raise UsageError("Data is only kept with a key.", hint="Give the note a key.")
+    return replace(from_text(vault, note_text(memo.text, fields), (date or vault.clock())[:10]), request=memo.request)
+
+
+def _stored_before(vault: Vault, memo: Memo) -> IngestReport | None:
+    """The report of a request that has been taken already."""
+    origin = Arrival(vault, "", (), request=memo.request).origin
+    for source in vault.sources.all("origin", origin) if origin else ():
+        kept = (vault.read(source.path) or b"").decode(errors="replace")
+        if not any(text.strip() in kept for text in (memo.text, redacted(memo.text))):
+            raise UsageError("That request's key was used for another text.", hint="Give each write a key of its own.")
+        status = "waiting" if source.state == "waiting" else "unchanged"
+        return IngestReport("builtin", [SourceReport(source.path, status, "it was stored before")])
+    return None
+
+
+def remember(session: Session, memo: Memo, options: Options, *, dry_run: bool = False) -> IngestReport:
+    """A note whose fields give its subject needs no model."""
     with session.fresh(writing=True) as vault:
-        arrival = from_text(
-            vault, note_text(text, {"date": options.date, **fields}), (options.date or vault.clock())[:10]
-        )
-        run = session.ingestion(options, None if fields else session.cast())
+        if report := _stored_before(vault, memo):
+            return report
+        arrival = _arrival(vault, memo, options.date)
+        run = session.ingestion(options, None if memo.fields or options.defer else session.cast())
         return ingest(run, [arrival], Delivery(dry_run=dry_run))
 
 
-def correct(session: Session, id: str, text: str, value: str | None, *, dry_run: bool) -> IngestReport:
+def correct(
+    session: Session, id: str, memo: Memo, value: str | None, options: Options, *, dry_run: bool = False
+) -> IngestReport:
     def find(vault: Vault) -> Belief:
         if found := Draft(vault).pages.claim(id):
             return found[1]
         raise NotFound(f"There is no claim {id!r}.", hint="A search gives each claim's id.")
 
-    with session.fresh(writing=True):
+    with session.fresh(writing=True) as vault:
+        if report := _stored_before(vault, memo):
+            return report
         claim = session.first(find)
         if claim.status not in LIVE:
             raise UsageError(f"Claim {id} is already {claim.status}.", hint="Correct the claim that holds now.")
         fields = {"subject": claim.subject, "corrects": id}
         if value and claim.attribute:
             fields |= {"attribute": claim.attribute, "value": " ".join(value.split())}
-        return remember(session, text, fields, Options(), dry_run=dry_run)
+        return remember(session, memo._replace(fields=fields), options, dry_run=dry_run)
 
 
 def ingest(run: Ingestion, arrivals: Sequence[Arrival], how: Delivery) -> IngestReport:

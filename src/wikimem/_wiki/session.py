@@ -69,6 +69,8 @@ class Session:
         self._model = checked_spec(given) if (given := model or os.environ.get("WIKIMEM_MODEL")) else ""
         self._turn, self._checked = threading.RLock(), ""
         self.read_only = False
+        # Whether another session has just brought the caches up to date. This one then only follows, and takes no lock.
+        self.is_kept_fresh: Callable[[], bool] = lambda: False
 
     @property
     def model_spec(self) -> str:
@@ -129,6 +131,17 @@ class Session:
             finally:
                 vault.git.acting = ""
 
+    @contextmanager
+    def signed(self, name: str, *, is_person: bool) -> Iterator["Vault"]:
+        """What is committed meanwhile carries the name of this person or agent."""
+        with self.acting(name if is_person else "") as vault:
+            usual = vault.agent
+            vault.agent = vault.writer.agent = "" if is_person else name
+            try:
+                yield vault
+            finally:
+                vault.agent = vault.writer.agent = usual
+
     def ingestion(self, options: "Options", cast: "Cast | None") -> "Ingestion":
         from wikimem._jobs.ingest.run import Ingestion
 
@@ -157,6 +170,13 @@ class Session:
     def fresh(self, *, writing: bool = False) -> Iterator["Vault"]:
         """Takes this thread's turn, finishes what a crash left, and brings every vault up to date."""
         with self._turn:
+            if "searcher" in self.__dict__:
+                self.searcher.follows = self.is_kept_fresh() and self.vault.follow()
+                if self.searcher.follows:
+                    for vault in self.vaults[1:]:
+                        vault.refresh()
+                    yield self.vault
+                    return
             if self.vault.writer.has_pending_erasure():
                 from wikimem._wiki.erasing import finish_erasure
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from wikimem._core.config import FILE
-from wikimem._core.errors import UsageError
 from wikimem._core.results import (
     Answer,
     Change,
@@ -21,6 +20,7 @@ from wikimem._core.results import (
     IngestReport,
     LintReport,
     Log,
+    Note,
     Page,
     Progress,
     ReviewItem,
@@ -41,7 +41,7 @@ def _when(value: When, name: str) -> str:
 
 
 class Wiki:
-    """A wiki on disk. Make one with `Wiki.open` or `Wiki.init`. Threads may share it, and take turns."""
+    """A wiki. Make one with `Wiki.open`, `Wiki.init` or `Wiki.connect`. Threads may share it, and take turns."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -62,6 +62,16 @@ class Wiki:
         named in commits, and all that it writes counts as one source.
         """
         return cls(Session(find_root(path), model, scope, agent, progress))
+
+    @staticmethod
+    def connect(url: str, token: str | None = None, *, scope: str | None = None) -> "Wiki":
+        """The wiki that `wikimem serve` has at `url`, with the methods for reading and remembering.
+
+        With no `token` it takes WIKIMEM_TOKEN, and with no `scope` the first that the token has.
+        """
+        from wikimem._wiki.remote import RemoteWiki
+
+        return RemoteWiki(url, token or os.environ.get("WIKIMEM_TOKEN"), scope)
 
     @classmethod
     def init(
@@ -148,22 +158,40 @@ class Wiki:
         date: When = None,
         secrets: str = "refuse",
         dry_run: bool = False,
+        key: str | None = None,
+        data: Any = None,
+        defer: bool = False,
     ) -> IngestReport:
-        """Stores the text as a source and compiles it. With a subject, an attribute and a value it needs no model."""
+        """Stores the text as a source and compiles it. With a subject, an attribute and a value it needs no model.
+
+        Another text under the same `key` revises the note, and any JSON in `data` is kept with it. With `defer` it
+        returns as soon as the text is searchable.
+        """
         from wikimem._wiki import ingesting
 
-        claim = {"subject": subject, "attribute": attribute, "value": value}
-        given = {name: " ".join(part.split()) for name, part in claim.items() if part and part.strip()}
-        if 0 < len(given) < len(claim):
-            raise UsageError("A subject, an attribute and a value go together.", hint="Give all three, or none.")
-        options = ingesting.options(_when(date, "The date"), None, secrets)
-        return ingesting.remember(self._session, text, given, options, dry_run=dry_run)
+        memo = ingesting.Memo(text, ingesting.fact_fields(subject, attribute, value), key, data)
+        options = ingesting.options(_when(date, "The date"), None, secrets, defer=defer)
+        return ingesting.remember(self._session, memo, options, dry_run=dry_run)
 
     def correct(self, claim: str, text: str, *, value: str | None = None, dry_run: bool = False) -> IngestReport:
         """Remembers `text` as replacing a claim. Against a person or a protected page it is only a dispute."""
         from wikimem._wiki import ingesting
 
-        return ingesting.correct(self._session, claim, text, value, dry_run=dry_run)
+        memo, options = ingesting.Memo(text, {}), ingesting.options("", None, "refuse")
+        return ingesting.correct(self._session, claim, memo, value, options, dry_run=dry_run)
+
+    def notes(self, prefix: str = "", *, key: str | None = None) -> list[Note]:
+        """The notes of this scope whose keys start with `prefix`, or the one that has `key`."""
+        from wikimem._jobs.ingest.named import find_note, notes
+
+        with self._session.fresh() as vault:
+            return list(notes(vault, prefix) if key is None else filter(None, [find_note(vault, key)]))
+
+    def forget(self, key: str) -> Change:
+        """Retracts the note that has a key, if there is one. Only `erase` takes its text out of the history."""
+        with self._session.fresh(writing=True):
+            found = self.notes(key=key)
+            return self.retract(found[0].source) if found else Change("No note has that key.")
 
     def search(
         self,
@@ -214,12 +242,15 @@ class Wiki:
             on_text(answer.answer)
         return saved(self._session, question, answer) if save and answer.answer is not None else answer
 
-    def context(self, question: str = "", *, tokens: int = 1500) -> Context:
-        """What to know at the start of a conversation, dated and cited, within a budget of tokens."""
+    def context(self, question: str = "", *, tokens: int = 1500, format: str = "markdown") -> Context:
+        """What to know at the start of a conversation, dated and cited, within a budget of tokens.
+
+        `format` is markdown or toon.
+        """
         from wikimem._jobs.answer.context import bundle
 
         with self._session.fresh():
-            return bundle(self._session.searcher, question, tokens)
+            return bundle(self._session.searcher, question, tokens, format)
 
     def page(self, name: str) -> Page:
         """A page's markdown, by its path, file name, title or alias."""

@@ -141,11 +141,12 @@ def context_(
     context: typer.Context,
     question: Annotated[str, typer.Argument(metavar="[QUESTION]", show_default=False)] = "",
     tokens: Annotated[int, typer.Option(min=0, metavar="N", help="The budget.")] = 1500,
+    format: Annotated[str, typer.Option(help="markdown or toon.")] = "markdown",
     scope: Scope = None,
     as_json: Json = False,
 ) -> None:
     """Print what to know at the start of a conversation."""
-    bundle = open_wiki(context, scope).context(question, tokens=tokens)
+    bundle = open_wiki(context, scope).context(question, tokens=tokens, format=format)
     if as_json:
         say_json(bundle)
     elif bundle.text:

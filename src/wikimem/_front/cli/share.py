@@ -1,6 +1,7 @@
 """The commands that hand the wiki to something else: export, watch and serve."""
 
 import signal
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -55,6 +56,8 @@ def serve(
     """Serve the wiki to browsers, programs and agents."""
     from wikimem._front.web.server import Server
 
+    # A search gives up the interpreter at every read, and must not wait long each time for a thread that compiles.
+    sys.setswitchinterval(0.0002)
     with Server(open_wiki(context, scope), port, host) as server, suppress(KeyboardInterrupt):
         say(f"Serving at {server.url}/ until Ctrl-C.")
         server.run()

@@ -36,20 +36,20 @@ def _json(result: object) -> str:
     return json.dumps(result, default=without_blanks, ensure_ascii=False, separators=(",", ":"))
 
 
-def _written(report: IngestReport) -> str:
+def _written(report: IngestReport, then: str = "Call compile.") -> str:
     for source in (source for source in report.sources if source.status == "failed"):
         raise ToolError(source.reason)
     if any(source.status == "waiting" for source in report.sources):
         stored = [{"source": source.source, "status": source.status} for source in report.sources]
-        return _json({"sources": stored, "dropped": [], "next": "It is stored and searchable. Call compile."})
+        return _json({"sources": stored, "dropped": [], "next": f"It is stored and searchable. {then}"})
     return _json({"sources": report.sources, "dropped": report.dropped})
 
 
 class Tools:
     """No tool takes a scope, a path outside the catalogue or a URL."""
 
-    def __init__(self, open_as: Callable[[str], Wiki], read_only: bool) -> None:
-        self._open_as, self._read_only = open_as, read_only
+    def __init__(self, open_as: Callable[[str], Wiki], read_only: bool, *, compiles_later: bool = False) -> None:
+        self._open_as, self._read_only, self._compiles_later = open_as, read_only, compiles_later
         self._opened: dict[str, Wiki] = {}
         self._opening = threading.Lock()
 
@@ -64,6 +64,10 @@ class Tools:
                 self._opened[client] = self._open_as(client)
                 self._opened[client]._session.read_only = self._read_only
             return self._opened[client]
+
+    def _stored(self, wiki: Wiki, report: IngestReport) -> str:
+        is_automatic = self._compiles_later and wiki.model != AGENT
+        return _written(report, "It is being compiled.") if is_automatic else _written(report)
 
     def ask(self, question: str, ctx: Context, as_of: str = "", replies: dict[str, Any] | None = None) -> str:
         """An answer with checked citations, or none if the wiki does not know. It may first return tasks for you."""
@@ -122,12 +126,14 @@ class Tools:
     ) -> str:
         """Store a lasting fact, preference, decision or lesson, in full sentences that name their subject. For a value
         that can change, also give subject, attribute and value: it then supersedes the old value."""
-        return _written(self._wiki(ctx).remember(text, subject=subject, attribute=attribute, value=value, date=date))
+        wiki = self._wiki(ctx)
+        return self._stored(wiki, wiki.remember(text, subject=subject, attribute=attribute, value=value, date=date))
 
     def correct(self, claim: str, text: str, ctx: Context, value: str = "") -> str:
         """Replace a wrong claim (by id) with text, and its new value if it has one. Against a person's correction or a
         protected page it is only recorded as a dispute."""
-        return _written(self._wiki(ctx).correct(claim, text, value=value))
+        wiki = self._wiki(ctx)
+        return self._stored(wiki, wiki.correct(claim, text, value=value))
 
     def next_passage(self, ctx: Context) -> str:
         """Take a passage of a waiting source, then call submit_claims. Prefer compile, which also writes pages."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from wikimem._core.errors import WikimemError
 from wikimem._core.gravity import Graph
 from wikimem._core.results import Answer, ReviewItem
+from wikimem._front.web.clerk import Clerk
 from wikimem._jobs.site.changes import Chronicle
 from wikimem._jobs.site.site import Site, whole_graph
 from wikimem._wiki import correcting
@@ -57,10 +58,13 @@ class Desk:
         self._graph: Graph | None = None
         self._graph_state, self._graph_seconds = tuple[object, ...](), 0.0
         self._exchanges: OrderedDict[str, tuple[str, Exchange]] = OrderedDict()
-        self.chronicle = Chronicle(self.pages.session.vault)
+        self.chronicle, self.clerk = Chronicle(self.pages.session.vault), Clerk(self.pages.session)
+        self.searching = like.another(scope)
+        self.searching.is_kept_fresh = self.clerk.keeps_fresh
 
     def close(self) -> None:
-        for session in (self._weighing, self.pages.session, self.finding.session):
+        self.clerk.close()
+        for session in (self._weighing, self.searching, self.pages.session, self.finding.session):
             session.close()
 
     def graph(self) -> Graph:

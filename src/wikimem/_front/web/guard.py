@@ -72,7 +72,8 @@ class Guard:
             hint = "" if needs_token else f" Open http://{self._hosts[0]}/"
             return PlainTextResponse(f"This viewer only answers its own pages.{hint}", 403)
         try:
-            grant = self._grant(request) if needs_token else self._office.local_grant
+            local = self._office.local_agent if replies.is_for_programs(request) else self._office.local_grant
+            grant = self._grant(request) if needs_token else local
         except WikimemError as error:
             return replies.refusal(request, 503, error)
         if grant is None and request.scope["path"] not in _OPEN:

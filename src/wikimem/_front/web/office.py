@@ -5,9 +5,10 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wikimem._core.errors import Forbidden
+from wikimem._front.web.clerk import QUEUE
 from wikimem._front.web.desk import Desk
 from wikimem._store import files
 from wikimem._wiki.session import Session
@@ -46,6 +47,7 @@ class Office:
         self._opening = threading.Lock()
         own = (session.vault.layout.scope or SHARED,)
         self.local_grant = Grant("", session.vault.git.user, "person", own, own if session.vault.is_writable else ())
+        self.local_agent = replace(self.local_grant, name=session.vault.agent or "agent", kind="agent")
         # It outlasts a restart, so that a form in an open tab still works.
         file = session.vault.shared_cache / "form-key"
         if not (key := files.read(file)):
@@ -66,18 +68,23 @@ class Office:
                 self._desks[caller.scope] = Desk(self._session, "" if caller.scope == SHARED else caller.scope)
             return self._desks[caller.scope]
 
+    def resume(self) -> None:
+        """Opens the desk of each scope that has stored sources which it did not get to compile."""
+        cache = self._session.vault.shared_cache
+        for file in (*cache.glob(f"{QUEUE}/*.json"), *cache.glob(f"scopes/*/*/{QUEUE}/*.json")):
+            self.desk(Caller(self.local_grant, "/".join(file.relative_to(cache).parts[1:-2]) or SHARED))
+
     def session_for(self, caller: Caller) -> Session:
-        """A new one. All that an agent writes through it counts as one source."""
-        agent = caller.grant.name if caller.grant.kind == "agent" else ""
-        return self._session.another("" if caller.scope == SHARED else caller.scope, agent)
+        """A new one, whose commits name the caller."""
+        return self._session.another("" if caller.scope == SHARED else caller.scope, caller.grant.name)
 
     @contextmanager
     def writing(self, caller: Caller) -> Iterator[Session]:
-        """A session for one slow change, whose commits carry the caller's name."""
+        """A session for one slow change."""
         caller.check_writes()
         session = self.session_for(caller)
         try:
-            with session.acting(caller.grant.name if caller.grant.kind == "person" else ""):
+            with session.signed(caller.grant.name, is_person=caller.grant.kind == "person"):
                 yield session
         finally:
             session.close()

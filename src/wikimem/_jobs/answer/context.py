@@ -1,9 +1,10 @@
 """What an agent should know at the start of a conversation, within a budget."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import chain, zip_longest
 
-from wikimem._core.errors import UsageError
+from wikimem._core.errors import UsageError, WikimemError, install_hint
 from wikimem._core.results import Citation, Context
 from wikimem._core.text.words import content
 from wikimem._core.values import LIVE
@@ -29,11 +30,15 @@ _RECENT_PAGES, _LONGEST = 12, 500
 _NEAR = 0.45
 
 
-def bundle(searcher: Searcher, question: str, tokens: int) -> Context:
+def bundle(searcher: Searcher, question: str, tokens: int, format: str = "markdown") -> Context:
     """The sections take turns, so that a small budget still gets the best of each."""
     if tokens < 0:
         raise UsageError("The budget cannot be negative.", hint="Give a number of tokens, such as 1500.")
-    sections = _candidates(searcher, question)
+    if format not in _FORMATS:
+        raise UsageError(f"{format!r} is not a format.", hint=f"Use {' or '.join(_FORMATS)}.")
+    if format == "toon" and not find_spec("toon_format"):
+        raise WikimemError("TOON needs the extra [toon].", hint=install_hint("toon"))
+    sections, as_text = _candidates(searcher, question), _FORMATS[format]
     chosen: dict[str, list[Note]] = {}
     seen: set[object] = set()
     turns = zip_longest(*([(name, note) for note in sections[name]] for name in _SECTIONS))
@@ -41,25 +46,50 @@ def bundle(searcher: Searcher, question: str, tokens: int) -> Context:
         quotes = {citation.quote for citation in note.citations}
         repeats = note.claim in seen or (not note.claim and any(q in note.text for q in seen if isinstance(q, str)))
         trial = chosen | {name: [*chosen.get(name, ()), note]}
-        if not repeats and (note.text, note.date) not in seen and estimate_tokens(_text(trial)) <= tokens:
+        if not repeats and (note.text, note.date) not in seen and estimate_tokens(as_text(trial)) <= tokens:
             chosen = trial
             seen |= {note.claim or None, (note.text, note.date), *quotes}
-    text, notes = _text(chosen), [note for name in _SECTIONS for note in chosen.get(name, ())]
+    text, notes = as_text(chosen), [note for name in _SECTIONS for note in chosen.get(name, ())]
     cited = list(dict.fromkeys(note.citations[0] for note in notes))
     return Context(text, estimate_tokens(text) if text else 0, [note.claim for note in notes if note.claim], cited)
 
 
-def _text(sections: dict[str, list[Note]]) -> str:
+def _markdown(sections: dict[str, list[Note]]) -> str:
     return "\n".join(f"## {name}\n" + "".join(map(_line, sections[name])) for name in _SECTIONS if name in sections)
 
 
 def _line(note: Note) -> str:
+    row = _row(note)
+    origin = ", ".join(filter(None, (row[name] for name in ("date", "status", "source", "claim"))))
+    return f"- {row['text']} ({origin}){' ' * bool(row['doubt'])}{row['doubt']}\n"
+
+
+def _row(note: Note) -> dict[str, str]:
     cited, text = note.citations[0], note.text if len(note.text) <= _LONGEST else note.text[:_LONGEST] + "…"
     about = "" if content(note.subject) <= content(text) or note.speaker else f"{note.subject}: "
-    doubt = "".join(f" May be out of date: “{newer.text[:_LONGEST]}” ({newer.date})" for newer in note.doubts[:1])
-    marks = [note.date or "undated", "proposed" * note.maybe, note.status * (note.status != "current")]
-    origin = ", ".join(filter(None, [*marks, f"{cited.source}:{cited.start_line}", note.claim]))
-    return f"- {about}{text} ({origin}){doubt}\n"
+    return {
+        "text": about + text,
+        "date": note.date or "undated",
+        "status": ", ".join(filter(None, ["proposed" * note.maybe, note.status * (note.status != "current")])),
+        "source": f"{cited.source}:{cited.start_line}",
+        "claim": note.claim,
+        "doubt": "".join(f"May be out of date: “{newer.text[:_LONGEST]}” ({newer.date})" for newer in note.doubts[:1]),
+    }
+
+
+def _toon(sections: dict[str, list[Note]]) -> str:
+    """TOON is compact only for flat rows, so each section is one table, without the columns that it has no use for."""
+    from toon_format import encode
+
+    tables = {}
+    for name in (name for name in _SECTIONS if name in sections):
+        rows = [_row(note) for note in sections[name]]
+        used = [column for column in rows[0] if any(row[column] for row in rows)]
+        tables[name.lower().replace(" ", "_")] = [{column: row[column] for column in used} for row in rows]
+    return encode(tables) + "\n" if tables else ""
+
+
+_FORMATS = {"markdown": _markdown, "toon": _toon}
 
 
 def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:

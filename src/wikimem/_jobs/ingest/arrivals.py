@@ -41,6 +41,7 @@ class Arrival:
     in_raw: bool = False
     named: bool = True  # by the user, not found in a folder
     uploaded: bool = False
+    request: str = ""  # the same for a text that a program sends again
     failure: WikimemError | None = None  # why it could not be had
     member: zipfile.Path | None = None  # where it is, if it is in a zip
     describe: Callable[[bytes], tuple[str, str]] | None = None  # for a picture: a model's name, and what it sees
@@ -52,7 +53,8 @@ class Arrival:
     @property
     def origin(self) -> str:
         """Recognises an outside file when it comes again, without recording where it was."""
-        return digest(self.url or str(self.file), size=10) if (self.url or self.file) and not self.in_raw else ""
+        name = self.url or self.file or self.request
+        return digest(str(name), size=10) if name and not self.in_raw else ""
 
     @property
     def is_typed(self) -> bool:

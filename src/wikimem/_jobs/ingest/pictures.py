@@ -27,7 +27,8 @@ _EMBED = re.compile(
 def embedded(arrival: Arrival, place: str) -> Iterator[Arrival]:
     """Each picture, placed beside a note at `place`. No link leads out of what was given to be ingested."""
     note, raw = arrival.entry, arrival.vault.layout.raw
-    if not note or not place.lower().endswith(_SHOWING):
+    # What was typed or uploaded came with no folder, and its writer may have no right to this machine's files.
+    if not note or not place.lower().endswith(_SHOWING) or place.startswith((f"{raw}remembered/", f"{raw}uploads/")):
         return
     ups = arrival.places[0].removeprefix(raw).count("/") - (not arrival.in_raw)
     for found in _EMBED.finditer(decode_source(arrival.data, arrival.label)):

@@ -128,8 +128,8 @@ def _again(draft: Draft, arrival: Arrival, known: Source, options: Options) -> P
 
 def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
     label = arrival.places[0] if arrival.in_raw else arrival.label
-    # A picture in raw/ is recorded all the same, or every run would look at it again.
-    if arrival.document.empty and not (arrival.is_picture and arrival.in_raw):
+    # A picture in raw/ is recorded all the same, or every run would look at it again. So is a note that has a key.
+    if arrival.document.empty and not (arrival.in_raw and (arrival.is_picture or arrival.is_typed)):
         return Placement("skipped", label, "it has no text")
     date, dated = _dated(draft, arrival, options)
     twins = [s for s in draft.sources.all("version", arrival.version) if s.state != "copy"]

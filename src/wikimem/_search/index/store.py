@@ -128,6 +128,10 @@ class Store:
                 if len(stale) <= _FILES_A_STEP:
                     db.execute("REPLACE INTO state VALUES ('generation', ?)", (generation,))
                     wanted = None
+        self.follow()
+
+    def follow(self) -> None:
+        """Takes in what has been indexed, by whoever."""
         if (version := self.state("version")) != self.version:
             self.version = version
             self.claims.reload()

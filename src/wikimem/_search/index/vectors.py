@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wikimem._search.embedding import Embedder
 from wikimem._search.index.store import Store
 
 if TYPE_CHECKING:
@@ -13,7 +14,31 @@ if TYPE_CHECKING:
 
 # Each step is saved, so that a stopped run resumes.
 _STEP = 128
-Embed = Callable[[Sequence[str]], "NDArray[np.float32]"]
+_MISSING = """SELECT vector, meaning FROM units WHERE vector != 0
+    AND NOT EXISTS (SELECT 1 FROM vectors WHERE hash = vector) GROUP BY vector"""
+
+
+def embed_missing(store: Store, embedder: Embedder, progress: Callable[[int, int], None]) -> None:
+    db, model, version = store.db, embedder.identity, store.version
+    if store.state("embedded") == model + version:
+        return
+    if store.state("model") != model:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            db.execute("DELETE FROM vectors")
+            db.execute("REPLACE INTO state VALUES ('model', ?)", (model,))
+    # Texts of one length make batches with no padding.
+    rows = sorted(db.execute(_MISSING), key=lambda row: len(row[1]))
+    for start in range(0, len(rows), _STEP):
+        progress(start, len(rows))
+        step = rows[start : start + _STEP]
+        vectors = embedder.passages([text for _, text in step])
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            pairs = [(row[0], vector.tobytes()) for row, vector in zip(step, vectors, strict=True)]
+            db.executemany("REPLACE INTO vectors VALUES (?, ?)", pairs)
+    db.execute("DELETE FROM vectors WHERE hash NOT IN (SELECT vector FROM units WHERE vector != 0)")
+    db.execute("REPLACE INTO state VALUES ('embedded', ?)", (model + version,))
 
 
 class Vectors:
@@ -22,36 +47,12 @@ class Vectors:
         self.ids = np.zeros(0, np.int64)
         self.matrix = np.zeros((0, 0), np.float32)
 
-    def update(self, model: str, embed: Embed, progress: Callable[[int, int], None]) -> None:
-        store, db = self._store, self._store.db
-        if self._loaded == (model, store.version):
-            return
-        if self._loaded[0] != model:
-            self.ids, self.matrix = self.ids[:0], self.matrix[:0]
-        if store.state("embedded") != model + store.version:
-            if store.state("model") != model:
-                with db:
-                    db.execute("BEGIN IMMEDIATE")
-                    db.execute("DELETE FROM vectors")
-                    db.execute("REPLACE INTO state VALUES ('model', ?)", (model,))
-            missing = """SELECT vector, meaning FROM units WHERE vector != 0 AND vector IN
-                (SELECT vector FROM units WHERE vector != 0 EXCEPT SELECT hash FROM vectors) GROUP BY vector"""
-            # Texts of one length make batches with no padding.
-            rows = sorted(db.execute(missing), key=lambda row: len(row[1]))
-            for start in range(0, len(rows), _STEP):
-                progress(start, len(rows))
-                step = rows[start : start + _STEP]
-                vectors = embed([text for _, text in step])
-                with db:
-                    db.execute("BEGIN IMMEDIATE")
-                    db.executemany(
-                        "REPLACE INTO vectors VALUES (?, ?)",
-                        [(row[0], v.tobytes()) for row, v in zip(step, vectors, strict=True)],
-                    )
-            db.execute("DELETE FROM vectors WHERE hash NOT IN (SELECT vector FROM units WHERE vector != 0)")
-            db.execute("REPLACE INTO state VALUES ('embedded', ?)", (model + store.version,))
-        self._load()
-        self._loaded = (model, store.version)
+    def load(self, model: str) -> None:
+        if self._loaded != (wanted := (model, self._store.state("embedded"))):
+            if self._loaded[0] != model:
+                self.ids, self.matrix = self.ids[:0], self.matrix[:0]
+            self._load()
+            self._loaded = wanted
 
     def _load(self) -> None:
         """Reads only the vectors that it does not hold yet."""

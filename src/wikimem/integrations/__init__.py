@@ -1,0 +1,1 @@
+"""Adapters for agent frameworks. Each module needs its framework, and works on `Wiki.open` and `Wiki.connect` alike."""
