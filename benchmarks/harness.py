@@ -3,6 +3,8 @@
 import argparse
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,3 +44,14 @@ def scratch_wiki(model: str = "builtin", replies: Path | None = None, keep: Path
     finally:
         if not keep:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def server(root: Path, port: int = 0) -> Iterator[tuple[str, subprocess.Popen[str]]]:
+    """`wikimem serve` in a process of its own, with its address."""
+    command = [sys.executable, "-m", "wikimem", "-C", str(root), "serve", "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[2], process
+        finally:
+            process.terminate()

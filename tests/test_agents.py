@@ -209,3 +209,14 @@ def test_two_back_ends_in_two_worktrees_share_one_wiki(wiki, model, tmp_path):
     run("other", "ollama:stub", "remember", "The billing service now listens on port 9090.")
     answer = run("code", "builtin", "ask", "What is the port of the billing service?")
     assert "9090" in answer and "8080" not in answer and git(tmp_path / "code", "status", "--porcelain") == ""
+
+
+def test_context_as_toon_has_the_same_facts_in_flat_rows(wiki, atlas):
+    from toon_format import decode
+
+    printed = wiki.cli("context", "Who leads Atlas?", "--format", "toon").stdout
+    rows = [row for table in decode(printed).values() for row in table]
+    assert [row["claim"] for row in rows if row.get("claim")] == wiki.context("Who leads Atlas?").claims
+    assert any("Priya Nair" in row["text"] and row["source"] == "raw/june.md:6" for row in rows)
+    assert wiki.context("Atlas", tokens=60, format="toon").tokens <= 60
+    assert wiki.cli("context", "--format", "xml").returncode == 2

@@ -126,3 +126,46 @@ def test_a_footnote_gives_each_quote_its_own_speaker(wiki, model):
     model.skips = ["So do"]
     wiki.note("chat", "2026-01-01", "Ann: I favour Redis.\n\nBo: So do I.")
     assert "Ann: “I favour Redis.” Bo: “So do I.”" in wiki.read(wiki.claim("Redis").page) and wiki.errors() == []
+
+
+def test_a_claim_that_fails_for_a_name_is_told_so_and_may_be_mended(wiki, model):
+    model.will_read("PD", text="The Project Director is Ann.", subject="Board")
+    model.rewrites = {"The Project Director is Ann.": "The PD is Ann."}
+    assert wiki.note("a", "2026-01-01", "Ann is our PD now.", "Board").dropped == []
+    assert wiki.values() == ["The PD is Ann."] and "lacks the name project, director" in str(model.requests).lower()
+
+
+def test_a_doubted_claim_leaves_the_article_for_a_late_section(wiki, model, article):
+    from conftest import serving
+    from test_viewer import get
+
+    model.will_judge("Ann", "Bo", sure=False)
+    wiki.note("b", "2026-02-01", "Bo was seen at the kiln.", "Kiln")
+    page = body(wiki.read(PAGE))
+    assert page.index("## Firing") < page.index("## May be out of date") < page.index("Ann tends the kiln.")
+    with serving(wiki) as server:
+        assert re.search(r"Ann tends the kiln\. \(may be out of date.*?\)\d+ doubted", get(server.url, f"page/{PAGE}"))
+    wiki.retract("raw/b.md")
+    assert "May be out of date" not in wiki.read(PAGE) and "Ann tends the kiln." in body(wiki.read(PAGE))
+
+
+@pytest.mark.parametrize("end", ["replaced", "retracted", "erased", "edited"])
+def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, article, end):
+    model.sentences.clear()
+    model.will_write("Kiln: 1200 C.", "1200", section="Equipment", start="bullet")
+    model.will_write("Shelf 1 and the kiln are blue.", "shelf 1 ", "blue")
+    wiki.note("b", "2026-02-01", " ".join(f"The studio's shelf {n} holds pots." for n in range(1, 7)), "Studio")
+    studio = "wiki/concepts/studio.md"
+    assert "1200 C.[^" in wiki.read(studio) and "blue" not in wiki.read(studio) and wiki.claim("1200").page == PAGE
+    model.sentences.clear()
+    if end == "edited":
+        wiki.edit(studio, "1200 C.[^", "about 1200 C.[^")
+        wiki.ingest()
+        assert "about 1200 C" in wiki.read(studio) and wiki.status().edited == [] == wiki.errors()
+        return
+    if end == "replaced":
+        model.will_judge("1200", "1300")
+        wiki.note("c", "2026-03-01", "The kiln fires at 1300 C.", "Kiln")
+    else:
+        wiki.retract("raw/a.md") if end == "retracted" else wiki.erase("raw/a.md", yes=True)
+    assert "1200" not in wiki.read(studio) and len(wiki.claims("Studio")) == 6 and wiki.errors() == []

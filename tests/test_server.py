@@ -193,9 +193,9 @@ def mcp_call(url, secret, tool, **arguments):
     from mcp.client.streamable_http import streamable_http_client
 
     async def run():
-        async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=120) as http:
-            async with Client(streamable_http_client(f"{url}/mcp", http_client=http)) as session:
-                return (await session.call_tool(tool, arguments)).content[0].text
+        http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {secret}"}, timeout=120)
+        async with http, Client(streamable_http_client(f"{url}/mcp", http_client=http)) as session:
+            return (await session.call_tool(tool, arguments)).content[0].text
 
     return asyncio.run(run())
 

@@ -17,6 +17,8 @@ from wikimem._store.draft.render import is_citable, with_prose
 
 # Fewer claims are their own article.
 _FEWEST_CLAIMS, _NEIGHBOURS, _GATHERED = 2, 10, 40
+# A page with this many claims is also offered that many of other pages, since a claim is filed on only one.
+_CLAIMS_TO_BORROW, _BORROWED = 6, 20
 # About what writing and checking a page costs, and what each of its claims adds.
 _OVERHEAD, _TOKENS_A_CLAIM = 1200, 200
 
@@ -87,10 +89,24 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
         {c.superseded_by: c.wording.text for c in draft.pages.beliefs(page).claims},
     )
     texts = [f"{page.title}: {claim.wording.text}" for _, claim in claims[-_NEIGHBOURS:]]
-    near = [] if sentences else Neighbourhood(draft, finder, texts, ()).pages(_NEIGHBOURS, page.path)
+    around = Neighbourhood(draft, finder, texts, ())
+    near = [] if sentences else around.pages(_NEIGHBOURS, page.path)
     shown = {claim.id: known(home, claim) for home, claim in claims}
+    cited = {*shown, *(id for sentence in sentences for id in sentence.claims)}
+
+    def is_worth_borrowing(home: PageDraft, claim: Belief) -> bool:
+        is_settled = claim.wording.kind != "maybe" and claim.wording.nature != "action"
+        return is_settled and is_citable(claim) and claim.id not in cited and home.subject != page.subject
+
+    borrowed = around.claims(_BORROWED, draft.now[:10], is_worth_borrowing) if len(claims) >= _CLAIMS_TO_BORROW else []
     return Assignment(
-        page.title, draft.schema.type(page.stored.type), sentences, shown, [p.title for p in near], replaced
+        page.title,
+        draft.schema.type(page.stored.type),
+        sentences,
+        shown,
+        [p.title for p in near],
+        replaced,
+        {claim.wording.claim: claim for claim in borrowed},
     )
 
 
@@ -119,6 +135,10 @@ class Writing:
         for page in pages:
             article = self.articles[page.path]
             page.touch().operations = article.operations
+            own = {e.claim for e in page.evidence.values()}
+            borrowed = {id for operation in article.operations for id in operation.claims} - own
+            if borrowed and "gathers" not in page.state:
+                page.state["borrowed"] = " ".join(sorted(borrowed.union(page.state.get("borrowed", "").split())))
             page.state |= {"related": "\n".join(article.related)} if article.related else {}
             page.state["offered"] = _loose_claims(draft, page)
             page.state.pop("unwritten", None)

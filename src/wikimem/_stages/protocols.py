@@ -123,6 +123,10 @@ class Assignment:
     claims: Mapping[str, KnownClaim]  # by id
     neighbours: Sequence[str] = ()  # the titles of the nearest pages
     replaced: Mapping[str, str] = field(default_factory=dict)  # by id, the words that a claim has replaced
+    elsewhere: Mapping[str, KnownClaim] = field(default_factory=dict)  # near claims of other pages, which it may cite
+
+    def claim(self, id: str) -> KnownClaim:
+        return self.claims.get(id) or self.elsewhere[id]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from wikimem._stages.protocols import Assertion
 _BATCH = 60
 
 
-def as_cases(assertions: Sequence[Assertion]) -> str:
+def _as_cases(assertions: Sequence[Assertion]) -> str:
     return "\n\n".join(f"Case {n}\nPassage:\n{a.passage}\nSentence: {a.sentence}" for n, a in enumerate(assertions, 1))
 
 
@@ -32,7 +32,7 @@ class ModelChecker:
 
     def _request(self, batch: Sequence[Assertion]) -> Request:
         shape = record({str(n): FLAG for n in range(1, len(batch) + 1)})
-        return self.prompter.request("check", as_cases(batch), 30 + 10 * len(batch), shape)
+        return self.prompter.request("check", _as_cases(batch), 30 + 10 * len(batch), shape)
 
     def _ask(self, batch: Sequence[Assertion], request: Request) -> list[bool]:
         def verdicts(reply: Any) -> list[bool]:

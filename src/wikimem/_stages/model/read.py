@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from wikimem._core.provenance import foreign_names, foreign_numbers
+from wikimem._core.provenance import foreign_numbers
 from wikimem._core.text.dates import backs_day, spelled
 from wikimem._core.text.names import tidy_name
 from wikimem._core.text.words import fold
@@ -18,6 +18,7 @@ from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
 from wikimem._sources import Statement
 from wikimem._sources.outline import citable, outline, said
+from wikimem._stages.model.mending import Mender
 from wikimem._stages.model.prompting import Prompter, in_batches
 from wikimem._stages.protocols import Assertion, Checker, Found, Reading, SourceText
 
@@ -138,38 +139,30 @@ class _Grounding:
         claims = [proposal for proposal in proposals if "summary" not in proposal.fields]
         self.dropped += [(p.fields.get("text", ""), "it cites nothing") for p in claims if not p.cited]
         claims = [proposal for proposal in claims if proposal.cited]
-        backed = self._backed([*claims, *summaries])
+        worded = self._backed([*claims, *summaries])
+        claims = [p._replace(fields=p.fields | {"text": worded.get(i, "")}) for i, p in enumerate(claims)]
+        backed = [i in worded for i in range(len(claims))]
         found: dict[tuple[str, str], Found] = {}
         quoted = {s.quote for p, is_backed in zip(claims, backed, strict=False) if is_backed for s in p.cited}
         for proposal, is_backed in zip(claims, backed, strict=False):
             if is_backed or not quoted.issuperset(statement.quote for statement in proposal.cited):
                 claim = self._found(proposal, is_backed)
                 found.setdefault((claim.evidence.quote, claim.evidence.text), claim)
-        summary = [
-            p.fields["summary"] for p, is_backed in zip(summaries, backed[len(claims) :], strict=True) if is_backed
-        ]
+        summary = [text for i, text in sorted(worded.items()) if i >= len(claims)]
         return Reading(list(found.values()), summary=" ".join(summary), dropped=self.dropped)
 
-    def _backed(self, proposals: list[Proposal]) -> list[bool]:
-        """Whether the model's own words may stand."""
+    def _backed(self, proposals: list[Proposal]) -> dict[int, str]:
+        """By position, the model's own words where they may stand."""
         if not self.reader.checker:
-            return [False] * len(proposals)
-        assertions = [
-            Assertion(p.fields.get("text") or p.fields.get("summary", ""), self._passage(p.cited)) for p in proposals
-        ]
-        faults = [self._fault(assertion) for assertion in assertions]
-        doubtful = [i for i, p in enumerate(proposals) if not faults[i] and assertions[i].sentence != p.cited[0].text]
-        for i, supported in zip(doubtful, self.reader.checker.check([assertions[i] for i in doubtful]), strict=True):
-            faults[i] = "" if supported else "not supported by its quote"
-        self.dropped += [(a.sentence, fault) for a, fault in zip(assertions, faults, strict=True) if fault]
-        return [not fault for fault in faults]
-
-    def _fault(self, assertion: Assertion) -> str:
-        if not assertion.sentence:
-            return "says nothing"
-        if foreign_numbers(assertion.sentence, assertion.passage):
-            return "number not in source"
-        return "name not in source" if foreign_names(assertion.sentence, self.everything) else ""
+            return {}
+        texts = {i: p.fields.get("text") or p.fields.get("summary", "") for i, p in enumerate(proposals)}
+        verbatim = {i: text for i, text in texts.items() if text == proposals[i].cited[0].text}
+        reworded = {i: text for i, text in texts.items() if text and i not in verbatim}
+        assertions = {i: Assertion(text, self._passage(proposals[i].cited)) for i, text in reworded.items()}
+        mended = Mender(self.reader.prompter, self.reader.checker, self.everything).mend(assertions)
+        self.dropped += [("", "says nothing") for text in texts.values() if not text]
+        self.dropped += [(texts[i], fault.reason) for i, fault in sorted(mended.faults.items())]
+        return verbatim | mended.sentences
 
     def _passage(self, cited: list[Statement]) -> str:
         """The cited sentences, with the few before each, which tell who "she" is."""

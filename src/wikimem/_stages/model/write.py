@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from wikimem._core.errors import BadReply
-from wikimem._core.provenance import foreign_names, foreign_numbers
 from wikimem._core.values import Operation
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
-from wikimem._stages.model.check import as_cases
 from wikimem._stages.model.judge import described
+from wikimem._stages.model.mending import Mender
 from wikimem._stages.model.prompting import Prompter
 from wikimem._stages.protocols import Article, Assertion, Assignment, Checker, KnownClaim
 
@@ -39,7 +37,7 @@ class ModelWriter:
         """The ids of the claims that are shown. Those already on the page are left out where there is no room."""
         cited = [id for id in assignment.claims if any(id in sentence.claims for sentence in assignment.sentences)]
         size = sum(estimate_tokens(described(assignment.claims[id])) for id in cited)
-        return [*(cited if size < self.prompter.room("write") // 4 else ()), *new]
+        return [*(cited if size < self.prompter.room("write") // 4 else ()), *new, *assignment.elsewhere]
 
     def _request(self, assignment: Assignment, new: Sequence[str]) -> Request:
         ids = self._numbered(assignment, new)
@@ -54,11 +52,15 @@ class ModelWriter:
             section, start = sentence.section, {"bullet": "- ", "paragraph": "¶ "}.get(sentence.start, "")
             lines.append(f"{start}({n}) {sentence.text} {[numbers[id] for id in sentence.claims if id in numbers]}")
         lines += [] if assignment.sentences else ["(empty)"]
-        for heading, group in (("Claims on the page:", ids[: len(ids) - len(new)]), ("Claims to work in:", new)):
+        own = [id for id in ids if id in assignment.claims]
+        groups = {"Claims on the page:": own[: len(own) - len(new)], "Claims to work in:": new}
+        for heading, group in groups.items():
             lines += ["", heading] if group else []
             for id in group:
                 before = f" (it replaces: {assignment.replaced[id]})" if id in assignment.replaced else ""
                 lines.append(f"[{numbers[id]}] {described(assignment.claims[id]._replace(page=''))}{before}")
+        lines += ["", "Claims of other pages:"] if assignment.elsewhere else []
+        lines += [f"[{numbers[id]}] {described(claim)}" for id, claim in assignment.elsewhere.items()]
         place = number_up_to(len(assignment.sentences))
         optional = {
             "id": place,
@@ -91,8 +93,7 @@ class ModelWriter:
     def _checked(self, assignment: Assignment, operations: list[Operation]) -> list[Operation]:
         """A sentence that its claims do not back gets one more try. After that they stay on the page as bullets."""
         assertions = {i: Assertion(o.text, _passage(assignment, o.claims)) for i, o in enumerate(operations) if o.text}
-        backed = self._backed(assertions)
-        backed |= self._backed(self._rewritten({i: a for i, a in assertions.items() if i not in backed}))
+        backed = Mender(self.prompter, self.checker).mend(assertions).sentences
         kept: list[Operation] = []
         start = ""
         for i, operation in enumerate(operations):
@@ -101,37 +102,17 @@ class ModelWriter:
             start = "" if i in backed else operation.start or start
         return kept
 
-    def _backed(self, assertions: dict[int, Assertion]) -> dict[int, str]:
-        """The sentences that pass."""
-        grounded = {i: a for i, a in assertions.items() if not foreign_numbers(*a) and not foreign_names(*a)}
-        verdicts = self.checker.check(list(grounded.values()))
-        return {i: a.sentence for (i, a), supported in zip(grounded.items(), verdicts, strict=True) if supported}
-
-    def _rewritten(self, failed: dict[int, Assertion]) -> dict[int, Assertion]:
-        def request(batch: Sequence[Assertion]) -> Request:
-            shape = record({str(n): TEXT for n in range(1, len(batch) + 1)})
-            return self.prompter.request("rewrite", as_cases(batch), 30 + 120 * len(batch), shape)
-
-        def ask(batch: Sequence[Assertion], request: Request) -> list[str]:
-            keys = [str(n) for n in range(1, len(batch) + 1)]
-            return self.prompter.model.json(request, lambda reply: [text_at(reply, key) for key in keys])
-
-        try:
-            texts = self.prompter.in_halves(list(failed.values()), request, ask) if failed else []
-        except BadReply:
-            return {}
-        tries = zip(failed.items(), texts, strict=True)
-        return {i: first._replace(sentence=text) for (i, first), text in tries if text not in ("", first.sentence)}
-
 
 def _passage(assignment: Assignment, claims: Sequence[str]) -> str:
-    return "\n".join([f"Page: {assignment.title}", *(_cited(assignment.claims[id]) for id in claims)])
+    return "\n".join(
+        [f"Page: {assignment.title}", *(_cited(assignment.claim(id), id in assignment.claims) for id in claims)]
+    )
 
 
-def _cited(claim: KnownClaim) -> str:
+def _cited(claim: KnownClaim, is_own: bool) -> str:
     e = claim.wording
     quotes = " ".join(f"{f'{who}: ' if who else ''}“{words}”" for who, words in e.quotes_by_speaker)
-    return f"{described(claim._replace(page=''))}\n  Its source says: {quotes}"
+    return f"{described(claim._replace(page='') if is_own else claim)}\n  Its source says: {quotes}"
 
 
 def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> Operation:
@@ -143,12 +124,17 @@ def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> 
     return Operation(
         op, hash_at("id"), "" if section == "(opening)" else section, hash_at("after"),
         start if start in _STARTS else "",
-        text_at(item, "text") if claims else "", claims, tuple(assignment.claims[id].wording.key for id in claims),
+        text_at(item, "text") if claims else "", claims, tuple(assignment.claim(id).wording.key for id in claims),
     )  # fmt: skip
 
 
 def _is_valid(operation: Operation, assignment: Assignment, new: set[str]) -> bool:
-    """A sentence is reworded only for a claim that bears on it, so that a diff shows only what has changed."""
+    """A sentence is reworded only for a claim that bears on it, so that a diff shows only what has changed.
+
+    It draws on this page's claims or on other pages', so that an edit by hand cannot correct the wrong one.
+    """
+    if len({id in assignment.claims for id in operation.claims}) > 1:
+        return False
     if operation.op == "add":
         return bool(operation.text)
     if operation.op == "replace":

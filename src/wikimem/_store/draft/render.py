@@ -9,7 +9,7 @@ from wikimem._store.draft import frontmatter, lines
 from wikimem._store.draft.draft import Draft
 from wikimem._store.draft.page_draft import PageDraft
 from wikimem._store.pages.bullets import write_bullet, write_footnote
-from wikimem._store.pages.editor import Editor, Line, shown_statuses
+from wikimem._store.pages.editor import DOUBTED, Editor, Line, shown_statuses
 from wikimem._store.pages.links import link_path, link_targets, with_links, without_links
 from wikimem._store.pages.operations import apply_operations
 from wikimem._store.pages.page import Block
@@ -57,7 +57,8 @@ def with_prose(draft: Draft, page: PageDraft) -> Editor:
     editor, own, seen = Editor(page.stored), {c.id: c for c in draft.pages.beliefs(page).claims}, set[str]()
 
     def holds(id: str, key: str) -> bool:
-        found = draft.pages.claim(id) if id not in own and "gathers" in page.state else None
+        may_be_anothers = "gathers" in page.state or id in page.state.get("borrowed", "").split()
+        found = draft.pages.claim(id) if id not in own and may_be_anothers else None
         claim = found[1] if found else own.get(id)
         return claim is not None and is_citable(claim) and any(e.key == key and not e.until for e in claim.evidence)
 
@@ -70,6 +71,9 @@ def with_prose(draft: Draft, page: PageDraft) -> Editor:
 
     apply_operations(editor, page.operations)
     editor.remove(is_stale)
+    # A reworded sentence about other pages' claims corrects nothing here, and must not be lost for that.
+    filed = {e.claim for e in page.stored.evidence}
+    editor.release(lambda b: b.kind == "sentence" and b.edited and bool(b.body.strip()) and filed.isdisjoint(b.claims))
     return editor
 
 
@@ -133,6 +137,10 @@ def _shown(claims: list[Belief]) -> list[Belief]:
     return [claim for claim in claims if claim.id in kept]
 
 
+def _is_doubted(claim: Belief) -> bool:
+    return claim.status == "current" and bool(claim.doubts)
+
+
 def _set_claims(draft: Draft, page: PageDraft, editor: Editor, record: Source | None) -> None:
     """Each claim that no sentence states gets a bullet."""
     rules, place = draft.pages.rules(page), {key: n for n, key in enumerate(page.evidence)}
@@ -145,6 +153,8 @@ def _set_claims(draft: Draft, page: PageDraft, editor: Editor, record: Source | 
     stated = {id for _, block in editor.generated() if block.kind == "sentence" for id in block.claims}
     by_id, shown = {claim.id: claim for claim in claims}, _shown(claims)
     bullets = [write_bullet(c, by_id, _remark(draft, c, rules, record)) for c in shown if c.id not in stated]
+    if stated:  # what is in doubt does not interrupt an article
+        bullets = [b._replace(section=DOUBTED) if _is_doubted(by_id[b.claims[0]]) else b for b in bullets]
     filed = {e.key: claim.id for claim in claims for e in claim.evidence}
     editor.set_claims(bullets, {block: filed.get(key, "") for block, key in page.corrected.items()})
     hidden = len(claims) - len(shown)

@@ -17,10 +17,12 @@ FACTS, DISPUTED, HISTORY, RECORDS, PARTS, RELATED = (
     "More on this",
     "See also",
 )
-QUESTIONS, COMING = "Open questions", "Coming"
-_RANKS = {RECORDS: 1, "Decision": 1, FACTS: 2, COMING: 3, QUESTIONS: 4, DISPUTED: 5, PARTS: 6, RELATED: 7, HISTORY: 8}
+QUESTIONS, COMING, DOUBTED = "Open questions", "Coming", "May be out of date"
+_RANKS = {RECORDS: 1, "Decision": 1, FACTS: 2, COMING: 3, QUESTIONS: 4, DISPUTED: 5, DOUBTED: 5}
+_RANKS |= {PARTS: 6, RELATED: 7, HISTORY: 8}
 _TOPIC_RANK = 3
-RESERVED = (COMING, DISPUTED, HISTORY, RECORDS, PARTS, RELATED)
+_BY_STATUS = {COMING, DISPUTED, DOUBTED, HISTORY}
+RESERVED = (COMING, DISPUTED, DOUBTED, HISTORY, RECORDS, PARTS, RELATED)
 _TOP_SLOTS = ("notice", "about", "summary", "answer", "fed")
 _SLOT_SECTIONS = {"records": RECORDS, "parts": PARTS, "related": RELATED, "older": HISTORY, "questions": QUESTIONS}
 _SHORTEST_MARK = 4
@@ -124,6 +126,10 @@ class Editor:
             else:
                 self._tidy(i)
 
+    def release(self, is_theirs: Callable[[Block], bool]) -> None:
+        """Makes blocks a person's own text, without their marks."""
+        self.blocks = [Block("other", b.lead + b.body + b.extra) if is_theirs(b) else b for b in self.blocks]
+
     def end_line(self, at: int) -> None:
         block = self.blocks[at]
         if not block.text.endswith("\n"):
@@ -144,7 +150,7 @@ class Editor:
             )
             bullet = wanted.get(id)
             # A current claim stays under whichever heading a person has put it.
-            if bullet and (section == bullet.section or not {section, bullet.section} & {COMING, DISPUTED, HISTORY}):
+            if bullet and (section == bullet.section or not {section, bullet.section} & _BY_STATUS):
                 self.blocks[i] = self._updated(block, wanted.pop(id))
             elif id or (block.edited and block.kind == "sentence"):
                 if bullet and block.lead and block.extra.endswith("\n"):
@@ -250,7 +256,8 @@ class Editor:
     def append(self, section: str, new: list[Block], *, apart: bool) -> None:
         """Adds blocks at the end of a section, which is made if need be."""
         if new and section and self.bounds(section)[0] < 0:
-            rank = _RANKS.get(section, _TOPIC_RANK)
+            is_leftover = section == FACTS and new[0].kind == "claim" and any(b.kind == "sentence" for b in self.blocks)
+            rank = _TOPIC_RANK if is_leftover else _RANKS.get(section, _TOPIC_RANK)
             later = (
                 i
                 for i, b in enumerate(self.blocks)
