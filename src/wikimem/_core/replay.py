@@ -144,19 +144,25 @@ class _Replay:
     def run(self) -> Beliefs:
         by_key = {e.key: e for e in self.evidence}
         heirs = {key: e for e in self.evidence if not e.rejected for key in e.replaces if key in by_key}
-        # What a person corrected, or a source took back for the same date, was never true and acts on nothing.
-        void = {key for key, heir in heirs.items() if heir.source == PERSON and not _restates(heir, by_key[key])}
-        void |= {e.key for e in self.evidence if e.rejected or "" < e.until <= e.date}
+        void = _void_keys(self.evidence, heirs, by_key)
+        self._play(void)
+        self._file_void([e for e in self.evidence if e.key in void])
+        self._link_successors(heirs)
+        return self._beliefs()
+
+    def _play(self, void: set[str]) -> None:
+        """Takes each piece of evidence that is not void, in date order."""
         for e in (e for e in self.evidence if e.key not in void):
             self._expire(e.date)
             period = self._take(e)
             if e.source == PERSON:
                 self.overruled_by |= {key: period for key in e.replaces if key in void}
         self._expire("9")
-        self._file_void([e for e in self.evidence if e.key in void])
+
+    def _link_successors(self, heirs: dict[str, Evidence]) -> None:
+        """A claim that ended without a successor is succeeded by the claim whose evidence replaces its own."""
         for period in (period for period in self.periods if period.ended and not period.successor):
             period.successor = next((self.homes[heirs[e.key].key] for e in period.evidence if e.key in heirs), None)
-        return self._beliefs()
 
     def _file_void(self, evidence: list[Evidence]) -> None:
         claims: dict[str, list[Evidence]] = {}
@@ -343,6 +349,12 @@ class _Replay:
                     ids[period] = getattr(e, name)
                     taken.add(ids[period])
         return {period: ids.get(period) or period.evidence[0].key[::-1] for period in self.periods}
+
+
+def _void_keys(evidence: list[Evidence], heirs: dict[str, Evidence], by_key: dict[str, Evidence]) -> set[str]:
+    """What a person corrected, or a source took back for the same date, was never true and acts on nothing."""
+    corrected = {key for key, heir in heirs.items() if heir.source == PERSON and not _restates(heir, by_key[key])}
+    return corrected | {e.key for e in evidence if e.rejected or "" < e.until <= e.date}
 
 
 def _restates(correction: Evidence, old: Evidence) -> bool:

@@ -23,43 +23,47 @@ class Passage(NamedTuple):
 
 
 def passages_of(blocks: list[Block], lines: list[str]) -> list[Passage]:
+    titled = len(blocks) > 1 and blocks[0].level == 1
+    return [passage for group in _groups(blocks[titled:]) for passage in _group_passages(group, lines)]
+
+
+def _groups(blocks: list[Block]) -> list[list[Block]]:
+    """Join neighbouring blocks that are best read together."""
     groups: list[list[Block]] = []
     size = 0
-    titled = len(blocks) > 1 and blocks[0].level == 1
-    for block in blocks[titled:]:
+    for block in blocks:
         length = sum(map(len, block.lines))
-        last = groups[-1][-1] if groups else None
-        same_turn = (
-            last
-            and last.setting == block.setting
-            and last.speaker == block.speaker
-            and not (block.speaker and block.skip)
-        )
-        joins = (
-            last
-            and (same_turn or block.kind == "row" == last.kind and last.setting.date == block.setting.date)
-            and (
-                last.level
-                or not block.level
-                and size + length <= _JOINED
-                and not _starts_a_topic(block, groups[-1], size)
-            )
-        )
-        if joins:
+        if groups and _joins(block, length, groups[-1], size):
             groups[-1].append(block)
+            size += length
         else:
             groups.append([block])
-        size = size + length if joins else length
-    found = []
-    for group in groups:
-        first, text = group[0].start, "\n".join(lines[group[0].start - 1 : group[-1].end])
-        seen, context = 0, " ".join(ancestor.text for ancestor in group[0].above) if group[0].depth > 1 else ""
-        for start, end in _pieces(text):
-            first += text.count("\n", seen, start)
-            seen, piece = start, text[start:end]
-            setting = (group[-1].section, group[0].speaker, group[0].setting.page, group[0].setting.date)
-            found.append(Passage(squeeze(piece), first, first + piece.count("\n"), *setting, context))
-    return found
+            size = length
+    return groups
+
+
+def _joins(block: Block, length: int, group: list[Block], size: int) -> bool:
+    """Whether a block of `length` characters belongs to the group before it, which has `size` so far."""
+    last = group[-1]
+    same_turn = last.setting == block.setting and last.speaker == block.speaker and not (block.speaker and block.skip)
+    if not (same_turn or block.kind == "row" == last.kind and last.setting.date == block.setting.date):
+        return False
+    if last.level:  # a heading stays with what follows it
+        return True
+    return not block.level and size + length <= _JOINED and not _starts_a_topic(block, group, size)
+
+
+def _group_passages(group: list[Block], lines: list[str]) -> Iterator[Passage]:
+    """One passage, or several if the group is too long for one."""
+    first, last = group[0], group[-1]
+    text = "\n".join(lines[first.start - 1 : last.end])
+    context = " ".join(ancestor.text for ancestor in first.above) if first.depth > 1 else ""
+    setting = (last.section, first.speaker, first.setting.page, first.setting.date)
+    line, seen = first.start, 0
+    for start, end in _pieces(text):
+        line += text.count("\n", seen, start)
+        seen, piece = start, text[start:end]
+        yield Passage(squeeze(piece), line, line + piece.count("\n"), *setting, context)
 
 
 def _starts_a_topic(block: Block, group: list[Block], size: int) -> bool:

@@ -30,41 +30,73 @@ def is_plain(path: str) -> bool:
 def read_document(text: str, path: str, date_order: str = "") -> Document:
     suffix = posixpath.splitext(path)[1].lower().replace(".text", ".txt")
     lines = text.split("\n")
-    first = 0
-    if suffix in (".csv", ".tsv") or (suffix == ".txt" and is_tabbed(lines)):
-        header, blocks = table_blocks(lines, path)
-    else:
-        header, first = _header(text, lines, path)
-        marked = "converted" in header
-        blocks = blocks_of(lines, first, suffix, header.get("title", ""), marked=marked, date_order=date_order)
+    header, blocks, first = _parse(text, lines, path, suffix, date_order)
     properties = property_blocks(lines[:first], header)
     blocks, unclear = _with_dates(blocks, date_order)
-    if "converted" not in header and (last := max((b.setting.date for b in blocks if b.speaker), default="")):
+    if "converted" not in header and (last := _last_turn_date(blocks)):
         header.setdefault("date", last)
-    title = header.get("title") or next((heading_text(b) for b in blocks[:3] if b.level == 1), "")
-    if not title and suffix == ".txt" and len(blocks) > 1 and re.fullmatch(r"[^\n]{1,70}[^.!?:\n]", blocks[0].text):
-        if not FIELD.match(blocks[0].text) and blocks[0].kind == "paragraph" and not any(blocks[0].setting):
-            title, blocks = plain(blocks[0].text), blocks[1:]
-    for block in blocks[:_HEAD_BLOCKS]:
-        if (
-            block.kind in ("paragraph", "item")
-            and not block.speaker
-            and not block.setting.about
-            and (field := _field(block))
-        ):
-            header.setdefault(*field)
-            if field[0] in _OWN_KEYS and (field[0] not in _DATE_KEYS or any(find_dates(field[1]))):
-                blocks.remove(block)
+    title, blocks = _split_title(header, blocks, suffix)
+    _take_opening_fields(header, blocks)
     title = title or header.get("title", "")
     date, problem = _date(header, title, blocks, path, date_order)
-    problem = problem or unclear
-    if not header.get("doi") and (doi := _DOI.search(" ".join(b.text[:2000] for b in _front_matter(blocks)))):
-        header["doi"] = doi[1].rstrip(".,;)")
-    line = next((n for n, own in enumerate(lines, 1) if problem and problem in own), 1)
+    if not header.get("doi") and (doi := _own_doi(blocks)):
+        header["doi"] = doi
+    date_problem = _located(problem or unclear, lines)
     author = re.sub(r"\s*<[^>]*>", "", header.get("author") or header.get("authors") or "")
     derived = _DERIVED.search(re.sub(r"(?ms)^```.*?^```", "", text)) is not None
-    date_problem = (line, problem) if problem else None
     return Document(lines, properties + blocks, plain(title), date, date_problem, author, header, derived, first + 1)
+
+
+def _parse(text: str, lines: list[str], path: str, suffix: str, order: str) -> tuple[dict[str, str], list[Block], int]:
+    """The header and the blocks of a table or a text, and the index of the line after its frontmatter."""
+    if suffix in (".csv", ".tsv") or (suffix == ".txt" and is_tabbed(lines)):
+        header, blocks = table_blocks(lines, path)
+        return header, blocks, 0
+    header, first = _header(text, lines, path)
+    blocks = blocks_of(lines, first, suffix, header.get("title", ""), marked="converted" in header, date_order=order)
+    return header, blocks, first
+
+
+def _last_turn_date(blocks: list[Block]) -> str:
+    return max((block.setting.date for block in blocks if block.speaker), default="")
+
+
+def _split_title(header: dict[str, str], blocks: list[Block], suffix: str) -> tuple[str, list[Block]]:
+    """The title and the blocks. A plain text's first line is taken out of the blocks if it serves as the title."""
+    title = header.get("title") or next((heading_text(b) for b in blocks[:3] if b.level == 1), "")
+    if not title and suffix == ".txt" and len(blocks) > 1 and _looks_like_title(blocks[0]):
+        return plain(blocks[0].text), blocks[1:]
+    return title, blocks
+
+
+def _looks_like_title(block: Block) -> bool:
+    if not re.fullmatch(r"[^\n]{1,70}[^.!?:\n]", block.text):
+        return False
+    return not FIELD.match(block.text) and block.kind == "paragraph" and not any(block.setting)
+
+
+def _take_opening_fields(header: dict[str, str], blocks: list[Block]) -> None:
+    """Add the opening `Key: value` lines to `header`. Those that give a title, author or date leave `blocks`."""
+    for block in blocks[:_HEAD_BLOCKS]:
+        if block.kind not in ("paragraph", "item") or block.speaker or block.setting.about:
+            continue
+        if field := _field(block):
+            key, value = field
+            header.setdefault(key, value)
+            if key in _OWN_KEYS and (key not in _DATE_KEYS or any(find_dates(value))):
+                blocks.remove(block)
+
+
+def _located(problem: str, lines: list[str]) -> tuple[int, str] | None:
+    """The text of an unclear date, with the number of the first line that has it."""
+    if not problem:
+        return None
+    return next((number for number, line in enumerate(lines, 1) if problem in line), 1), problem
+
+
+def _own_doi(blocks: list[Block]) -> str:
+    doi = _DOI.search(" ".join(block.text[:2000] for block in _front_matter(blocks)))
+    return doi[1].rstrip(".,;)") if doi else ""
 
 
 def _front_matter(blocks: list[Block]) -> list[Block]:

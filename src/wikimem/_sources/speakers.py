@@ -20,15 +20,22 @@ def with_speakers(blocks: list[Block]) -> list[Block]:
     ]
     if {ROLES.get(label.lower()) for label in labels} >= {"User", "Assistant"}:
         return _with_roles(blocks, turns, labels)
-    counts = Counter(turn["who"] for turn in turns if turn and turn["who"].lower() not in LABELS)
-    speakers = {t["who"] for t in turns if t and t["who"] in counts and _FIRST_PERSON.search(t.string, t.end())}
-    speakers |= {who for who, count in counts.items() if speakers and (count > 1 or who.lower() == "assistant")}
+    speakers = _speakers([turn for turn in turns if turn])
     return [
         block._replace(speaker=turn["who"].replace("assistant", "Assistant"), skip=block.skip + turn.end())
         if turn and turn["who"] in speakers
         else block
         for block, turn in zip(blocks, turns, strict=True)
     ]
+
+
+def _speakers(turns: list[re.Match[str]]) -> set[str]:
+    """The labels that are names: those that say "I" or "my" and, if any does, those that recur and the assistant."""
+    counts = Counter(turn["who"] for turn in turns if turn["who"].lower() not in LABELS)
+    personal = {t["who"] for t in turns if t["who"] in counts and _FIRST_PERSON.search(t.string, t.end())}
+    if not personal:
+        return set()
+    return personal | {who for who, count in counts.items() if count > 1 or who.lower() == "assistant"}
 
 
 def _with_roles(blocks: list[Block], turns: list[re.Match[str] | None], labels: list[str]) -> list[Block]:

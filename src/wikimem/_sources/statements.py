@@ -115,23 +115,42 @@ def _row(whole: Statement, block: Block) -> Iterator[Statement]:
 
 def _with_what_it_introduces(lead: Statement, blocks: list[Block], at: int) -> tuple[Statement, int]:
     """A sentence that ends in a colon means little without its list or its code, and they without it."""
-    end = at
-    while end < len(blocks) and blocks[end].kind == "item":
-        end += 1
-    parts, taken = [], blocks[at:end]
-    if taken:
-        items = [plain(block.text) for block in taken]
-        standalone = any(_TASK.match(item) or FIELD.match(item) for item in items)
-        sentences = sum(item.endswith(".") for item in items) * 2 > len(items)
-        if not standalone and not sentences and len(lead.text.split()) >= 4 and sum(map(len, items)) <= _JOINED_LIST:
-            parts = [item.rstrip(".;,") for item in items]
-    elif at < len(blocks) and blocks[at].kind == "code" and len(blocks[at].text) <= _JOINED_CODE:
-        taken = [blocks[at]]
-        code = [line.strip() for line in blocks[at].lines if line.strip() and not re.match(r"\s*(```|~~~)", line)]
-        parts = [f"`{squeeze(line)}`" for line in code] if len(code) <= 4 and "`" not in "".join(code) else []
+    taken, parts = _introduced(lead, blocks, at)
     gaps = any(b.start - a.end > 2 for a, b in zip(blocks[at - 1 : at + len(taken)], taken, strict=False))
     if not parts or gaps:
         return lead, 0
     quote = squeeze(" ".join([lead.quote, *(line for block in taken for line in block.lines)]))
     text = f"{lead.text} {'; '.join(parts)}.".replace(":; ", ": ")
     return lead._replace(quote=quote, text=text, end_line=taken[-1].end), len(taken)
+
+
+def _introduced(lead: Statement, blocks: list[Block], at: int) -> tuple[list[Block], list[str]]:
+    """The list or the code that starts at `at`, and the phrases that it adds to the sentence before it."""
+    end = at
+    while end < len(blocks) and blocks[end].kind == "item":
+        end += 1
+    if items := blocks[at:end]:
+        return items, _list_phrases(lead, items)
+    if at < len(blocks) and blocks[at].kind == "code":
+        return [blocks[at]], _code_phrases(blocks[at])
+    return [], []
+
+
+def _list_phrases(lead: Statement, blocks: list[Block]) -> list[str]:
+    """The items of a short list, unless they can stand alone."""
+    items = [plain(block.text) for block in blocks]
+    standalone = any(_TASK.match(item) or FIELD.match(item) for item in items)
+    sentences = sum(item.endswith(".") for item in items) * 2 > len(items)
+    if standalone or sentences or len(lead.text.split()) < 4 or sum(map(len, items)) > _JOINED_LIST:
+        return []
+    return [item.rstrip(".;,") for item in items]
+
+
+def _code_phrases(block: Block) -> list[str]:
+    """The lines of a short code block, each as inline code."""
+    if len(block.text) > _JOINED_CODE:
+        return []
+    code = [line.strip() for line in block.lines if line.strip() and not re.match(r"\s*(```|~~~)", line)]
+    if len(code) > 4 or "`" in "".join(code):
+        return []
+    return [f"`{squeeze(line)}`" for line in code]

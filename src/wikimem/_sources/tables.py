@@ -41,32 +41,66 @@ def is_tabbed(lines: list[str]) -> bool:
 
 def table_blocks(lines: list[str], path: str) -> tuple[dict[str, str], list[Block]]:
     """Rows above the header and below the table are read as text."""
+    rows = _read_rows(lines, path)
+    filled = [sum(map(bool, cells)) for _, _, cells in rows]
+    head = _header_row(filled)
+    columns = [name.replace("_", " ") for name in rows[head][2]] if head < len(rows) else []
+    naming = _naming_column(columns, [cells for _, _, cells in rows[head + 1 : head + _SAMPLE]])
+    dating = _dating_column(columns)
+    blocks = []
+    for i, (start, end, cells) in enumerate(rows):
+        own, cells = tuple(lines[start - 1 : end]), cells + [""] * (len(columns) - len(cells))
+        if i < head or filled[i] < 2 or _TOTAL.fullmatch(cells[naming]):
+            blocks.append(Block("code" if columns else "paragraph", start, own))
+        elif i > head and cells != rows[head][2]:
+            blocks.append(_row_block(start, own, cells, columns, naming, dating))
+    return _preamble_fields(rows[:head]), blocks
+
+
+def _read_rows(lines: list[str], path: str) -> list[_Row]:
+    """Split the lines at the separator that gives the most regular table."""
     try:
-        rows = _rows(lines, max("\t;,|", key=lambda mark: _regularity(_rows(lines[:_SAMPLE], mark))))
+        return _rows(lines, max("\t;,|", key=lambda mark: _regularity(_rows(lines[:_SAMPLE], mark))))
     except csv.Error as error:
         raise InvalidFile(
             path, 1, f"it is not valid CSV ({error}).", hint="Look for a quote that is never closed."
         ) from None
-    filled = [sum(map(bool, cells)) for _, _, cells in rows]
-    usual = Counter(filled[:_SAMPLE]).most_common(1)[0][0] if rows else 0
-    head = next((i for i, count in enumerate(filled) if count >= max(2, usual, max(filled[:_SAMPLE]) - 1)), len(rows))
-    columns = [name.replace("_", " ") for name in rows[head][2]] if head < len(rows) else []
-    body = [cells for _, _, cells in rows[head + 1 : head + _SAMPLE]]
-    naming, dating = _naming_column(columns, body), next((i for i, c in enumerate(columns) if _DATING.fullmatch(c)), -1)
-    header, blocks = dict[str, str](), []
-    for i, (start, end, cells) in enumerate(rows):
-        own, cells = tuple(lines[start - 1 : end]), cells + [""] * (len(columns) - len(cells))
-        if i < head:
-            key, _, value = ": ".join(filter(None, cells)).partition(": ")
-            header.setdefault(*((key.lower().rstrip(":"), value) if value else ("caption", key)))
-        if i < head or filled[i] < 2 or _TOTAL.fullmatch(cells[naming]):
-            blocks.append(Block("code" if columns else "paragraph", start, own))
-        elif i > head and cells != rows[head][2]:
-            order = [naming, *(n for n in range(len(columns)) if n not in (naming, dating))]
-            names, values = (tuple(row[n] for n in order) for row in (columns, cells))
-            setting = Setting(about=cells[naming], date=cells[dating] if dating >= 0 else "")
-            blocks.append(Block("row", start, own, columns=names, cells=values, setting=setting))
-    return header, blocks
+
+
+def _header_row(filled: list[int]) -> int:
+    """The index of the first row with about as many filled cells as the fullest, or the number of rows if none has."""
+    if not filled:
+        return 0
+    usual = Counter(filled[:_SAMPLE]).most_common(1)[0][0]
+    enough = max(2, usual, max(filled[:_SAMPLE]) - 1)
+    return next((i for i, count in enumerate(filled) if count >= enough), len(filled))
+
+
+def _preamble_fields(rows: list[_Row]) -> dict[str, str]:
+    """The `Key: value` pairs above a table. The first row without a value is its caption."""
+    fields: dict[str, str] = {}
+    for _, _, cells in rows:
+        key, _colon, value = ": ".join(filter(None, cells)).partition(": ")
+        if value:
+            fields.setdefault(key.lower().rstrip(":"), value)
+        else:
+            fields.setdefault("caption", key)
+    return fields
+
+
+def _row_block(
+    start: int, lines: tuple[str, ...], cells: list[str], columns: list[str], naming: int, dating: int
+) -> Block:
+    """The cell that names the row comes first, and the one that dates it goes into the setting."""
+    order = [naming, *(n for n in range(len(columns)) if n not in (naming, dating))]
+    names, values = (tuple(row[n] for n in order) for row in (columns, cells))
+    setting = Setting(about=cells[naming], date=cells[dating] if dating >= 0 else "")
+    return Block("row", start, lines, columns=names, cells=values, setting=setting)
+
+
+def _dating_column(columns: list[str]) -> int:
+    """The column that dates each row, or -1."""
+    return next((i for i, name in enumerate(columns) if _DATING.fullmatch(name)), -1)
 
 
 def _naming_column(columns: list[str], body: list[list[str]]) -> int:

@@ -11,6 +11,7 @@ from wikimem._core.errors import UsageError
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 
+_SHORT_MONTHS = [month[:3] for month in MONTHS]
 _MONTH = rf"(?:{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?:1[0-9]|2[01])\d\d"
@@ -65,26 +66,45 @@ def find_dates(text: str, order: str = "") -> Iterator[Mention]:
         if match["iso"]:
             year, month, day = numbers
         elif match["numeric"]:
-            day, month, year = numbers
-            if month > 12 or (order == "mdy" and day <= 12):
-                day, month = month, day
-            ambiguous = not order and day <= 12 and day != month and "." not in found
+            year, month, day, ambiguous = _numeric_date(found, numbers, order)
+        elif month := _named_month(match):
+            year, day = _year_and_day(numbers)
         else:
-            name = re.search(_MONTH, found, re.I)
-            assert name
-            # "may" and "march" are verbs too.
-            verb = name.group().lower() in ("may", "march")
-            if (verb and name.group().islower()) or (match["bare"] and (found.islower() or verb and not match.start())):
-                continue
-            month = [m[:3] for m in MONTHS].index(name.group()[:3].lower()) + 1
-            year = next((n for n in numbers if n > 99), 0)
-            day = next((n for n in numbers if n <= 99), 0)
+            continue
         try:
             date(year or 2000, month, day or 1)
         except ValueError:
             continue
         end = match.end() - (found.endswith(".") and not text[match.end() :].strip())
         yield Mention(match.start(), end, year, month, day, ambiguous)
+
+
+def _numeric_date(found: str, numbers: list[int], order: str) -> tuple[int, int, int, bool]:
+    """The year, month and day of a date such as 03/04/2026, and whether it could be read the other way round."""
+    day, month, year = numbers
+    if month > 12 or (order == "mdy" and day <= 12):
+        day, month = month, day
+    ambiguous = not order and day <= 12 and day != month and "." not in found
+    return year, month, day, ambiguous
+
+
+def _named_month(match: re.Match[str]) -> int:
+    """The number of the month that a date names, or 0 if the word means something else there."""
+    found = match.group()
+    name = re.search(_MONTH, found, re.I)
+    assert name
+    # "may" and "march" are verbs too.
+    verb = name.group().lower() in ("may", "march")
+    if (verb and name.group().islower()) or (match["bare"] and (found.islower() or verb and not match.start())):
+        return 0
+    return _SHORT_MONTHS.index(name.group()[:3].lower()) + 1
+
+
+def _year_and_day(numbers: list[int]) -> tuple[int, int]:
+    """Tell apart the numbers beside a month's name. One that is left out is 0."""
+    year = next((n for n in numbers if n > 99), 0)
+    day = next((n for n in numbers if n <= 99), 0)
+    return year, day
 
 
 def relative_date(text: str, today: str) -> str:

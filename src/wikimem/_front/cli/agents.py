@@ -40,25 +40,34 @@ def setup(
     from wikimem._jobs.agents.installing import Installation
     from wikimem._wiki import connecting
 
-    if user and project:
-        raise UsageError("--user and --project exclude each other.", hint="Give one of them.")
-    if project and not project.is_dir():
-        raise NotFound(f"There is no folder {project}.", hint="Name the project's top folder.")
+    _check_project(project, user=user)
     vault = open_wiki(context, scope)._session.vault
     place = "" if user else str((project or Path()).resolve())
     wanted = Installation(agent, place, str(vault.root), vault.layout.scope, tool_output)
     edits = connecting.planned(wanted, remove=remove)
     preview = "".join(edit.diff for edit in edits)
     if not as_json:
-        say(preview or "Nothing to change.\n", end="")
-    if edits and not (yes or dry_run or as_json) and sys.stdin.isatty():
-        typer.confirm("Make these changes?", default=True, abort=True)
+        _show_changes(preview, ask=bool(edits) and not (yes or dry_run))
     if not dry_run:
         connecting.apply(vault, wanted, edits, remove=remove)
     if as_json:
         say_json({"agent": agent, "files": [str(edit.file) for edit in edits], "diff": preview})
     elif edits and not dry_run:
         say(f"wikimem is taken out of {agent}." if remove else f"{agent} is set up. {wanted.layout.next_step}")
+
+
+def _check_project(project: Path | None, *, user: bool) -> None:
+    if user and project:
+        raise UsageError("--user and --project exclude each other.", hint="Give one of them.")
+    if project and not project.is_dir():
+        raise NotFound(f"There is no folder {project}.", hint="Name the project's top folder.")
+
+
+def _show_changes(preview: str, *, ask: bool) -> None:
+    """With `ask`, a person at a terminal must agree to them, or the command is aborted."""
+    say(preview or "Nothing to change.\n", end="")
+    if ask and sys.stdin.isatty():
+        typer.confirm("Make these changes?", default=True, abort=True)
 
 
 @app.command(epilog=examples("-C ~/notes hook claude-code < event.json"))

@@ -163,34 +163,46 @@ def _counts(sources: list[SourceReport]) -> str:
 
 
 def _summary(report: IngestReport) -> None:
-    sources = report.sources
-    listed = sources if len(sources) <= _LISTED else [s for s in sources if s.status in ("failed", "skipped")]
-    for source in listed[:_LISTED]:
-        parts = [_counts([source])] if source.status in ("compiled", "revised", "proposed") else []
-        parts += [f"{source.tokens_in:,} tokens in, {source.tokens_out:,} out"] if source.tokens_in else []
-        parts += [source.reason] if source.reason not in ("", report.stopped) and source.status != "failed" else []
-        say(
-            f"{source.status:9} {source.source}{': ' if parts else ''}{'; '.join(parts)}",
-            "red" if source.status == "failed" else "",
-        )
+    for source in _listed(report.sources):
+        say(_source_line(source, report), "red" if source.status == "failed" else "")
     for dropped in report.dropped[:5]:
         say(f"dropped   {shorten(dropped.text, 80)} ({dropped.reason})", "dim")
-    if len(sources) != 1:
-        statuses = ", ".join(f"{count:,} {status}" for status, count in Counter(s.status for s in sources).items())
-        say(f"{plural(len(sources), 'source')}: {statuses}." if sources else "Nothing is new or changed in raw/.")
-    if pages := sorted({page for source in sources for page in source.pages}):
-        say(f"Claims: {_counts(sources)}; on {', '.join(pages) if len(pages) <= 4 else plural(len(pages), 'page')}.")
+    _say_totals(report.sources)
     for remark in report.notes:
         say(remark, "yellow")
     if report.undated:
         names = ", ".join(report.undated[:10]) + (" and more" if len(report.undated) > 10 else "")
         say(f"Undated, so they supersede nothing: {names}. `ingest FILE --date D` dates one.", "yellow")
-    cost = f"{plural(report.model_calls, 'call')}, {report.tokens_in:,} tokens in and {report.tokens_out:,} out"
-    say(
-        "Model: builtin, which calls no LLM; 0 tokens."
-        if report.model == "builtin"
-        else f"Model: {report.model}, {'about ' * report.estimate}{cost}."
-    )
+    say(_cost_line(report))
     if report.branch:
         say(f"\n{report.description}\nRead it with `git diff HEAD...{report.branch}`.")
         say(f"Then run `wikimem review accept {report.branch}`, or `reject`.")
+
+
+def _listed(sources: list[SourceReport]) -> list[SourceReport]:
+    """The sources that get a line each. Of many, only those that failed or were skipped do."""
+    if len(sources) <= _LISTED:
+        return sources
+    return [source for source in sources if source.status in ("failed", "skipped")][:_LISTED]
+
+
+def _source_line(source: SourceReport, report: IngestReport) -> str:
+    parts = [_counts([source])] if source.status in ("compiled", "revised", "proposed") else []
+    parts += [f"{source.tokens_in:,} tokens in, {source.tokens_out:,} out"] if source.tokens_in else []
+    parts += [source.reason] if source.reason not in ("", report.stopped) and source.status != "failed" else []
+    return f"{source.status:9} {source.source}{': ' if parts else ''}{'; '.join(parts)}"
+
+
+def _say_totals(sources: list[SourceReport]) -> None:
+    if len(sources) != 1:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in Counter(s.status for s in sources).items())
+        say(f"{plural(len(sources), 'source')}: {statuses}." if sources else "Nothing is new or changed in raw/.")
+    if pages := sorted({page for source in sources for page in source.pages}):
+        say(f"Claims: {_counts(sources)}; on {', '.join(pages) if len(pages) <= 4 else plural(len(pages), 'page')}.")
+
+
+def _cost_line(report: IngestReport) -> str:
+    if report.model == "builtin":
+        return "Model: builtin, which calls no LLM; 0 tokens."
+    cost = f"{plural(report.model_calls, 'call')}, {report.tokens_in:,} tokens in and {report.tokens_out:,} out"
+    return f"Model: {report.model}, {'about ' * report.estimate}{cost}."

@@ -89,19 +89,34 @@ def _turns(rows: list[Row], tool_output: bool) -> list[Turn]:
     for row in (row for row in rows if not any(map(row.get, _RELAYED))):
         message, speaker = _message(row), _speaker(row)
         at = time_of(message) or time_of(row)
-        keys = ("displayContent", "content", "text", "value", "parts", "message")
-        parts = next(filter(None, (parts_of(message.get(key)) for key in keys)), [])
-        if speaker == USER and any(part.lstrip().startswith(f"<{TASK}>") for part in parts):
-            return []  # wikimem was using the agent as its model
+        parts = _message_parts(message)
+        if speaker == USER and _is_own_task(parts):
+            return []
         if speaker and message.get("recipient", "all") == "all":
-            name = message.get("name") if speaker == USER else None
-            name = name if isinstance(name, str) and name else speaker
-            turns.append(Turn(name, at, "\n\n".join(filter(None, map(own_words, parts)))))
-            pasted = (str(file.get("extracted_content") or "") for file in dicts(message.get("attachments")))
-            turns += (Turn(name, at, text, aside=True) for text in pasted)
+            turns += _spoken_turns(message, speaker, at, parts)
         if tool_output or message.get("aside") is True:
             turns += (Turn(TOOL, at, text, aside=True) for text in _tool_output(message, own_calls))
     return [turn for turn in turns if turn.said]
+
+
+def _message_parts(message: Row) -> list[str]:
+    """What a message says, under whichever key its service uses."""
+    keys = ("displayContent", "content", "text", "value", "parts", "message")
+    return next(filter(None, (parts_of(message.get(key)) for key in keys)), [])
+
+
+def _is_own_task(parts: list[str]) -> bool:
+    """Whether wikimem wrote the prompt, using the agent as its model."""
+    return any(part.lstrip().startswith(f"<{TASK}>") for part in parts)
+
+
+def _spoken_turns(message: Row, speaker: str, at: str, parts: list[str]) -> Iterator[Turn]:
+    """The speaker's own words, then each attached file as an aside."""
+    name = message.get("name") if speaker == USER else None
+    name = name if isinstance(name, str) and name else speaker
+    yield Turn(name, at, "\n\n".join(filter(None, map(own_words, parts))))
+    for file in dicts(message.get("attachments")):
+        yield Turn(name, at, str(file.get("extracted_content") or ""), aside=True)
 
 
 def _tool_output(message: Row, own_calls: set[str]) -> Iterator[str]:

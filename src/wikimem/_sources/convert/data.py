@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from wikimem._sources.convert.chats import read_chats
@@ -61,28 +62,56 @@ def _scalar(value: Any) -> str | None:
 def _write(text: Text, value: Any, about: str, within: str, depth: int) -> None:
     if depth > NESTING:
         raise too_deep()
-    if not isinstance(value, dict):
-        for item in value if isinstance(value, list) else ():
+    if isinstance(value, dict):
+        about = _write_record(text, value, about, within)
+        for item, item_about, item_within in _nested(value, about):
+            _write(text, item, item_about, item_within, depth + 1)
+    elif isinstance(value, list):
+        for item in value:
             _write(text, item, about, within, depth + 1)
-        text.add("" if isinstance(value, list) else _scalar(value) or "")
-        return
-    plain = {_words(key): said for key, item in value.items() if (said := _scalar(item))}
-    if name := next((plain.pop(key) for key in _NAMING if 0 < len(plain.get(key, "")) <= _SHORT), ""):
+    else:
+        text.add(_scalar(value) or "")
+
+
+def _write_record(text: Text, record: dict[str, Any], about: str, within: str) -> str:
+    """Write a record's scalar fields. Return what it is about: its own name, if it has one."""
+    fields = {_words(key): said for key, item in record.items() if (said := _scalar(item))}
+    if name := _pop_name(fields):
         about, within = name, ""
-    date = next((plain[key] for key in _DATING if key in plain), "")
-    if plain or name:
+    date = next((fields[key] for key in _DATING if key in fields), "")
+    if fields or name:
         text.mark(f"{about} {within}".strip() or "Record", about=about, date=date)
         text.add(f"## {' '.join(name.split())}" if name else "")
+    _write_fields(text, fields, within)
+    return about
+
+
+def _pop_name(fields: dict[str, str]) -> str:
+    """Remove the field that names the record, and return its value."""
+    return next((fields.pop(key) for key in _NAMING if 0 < len(fields.get(key, "")) <= _SHORT), "")
+
+
+def _write_fields(text: Text, fields: dict[str, str], within: str) -> None:
+    """Short fields become a list, and the others paragraphs below it."""
     short = {
         key: " ".join(said.split())
-        for key, said in plain.items()
+        for key, said in fields.items()
         if len(said) <= _SHORT and key not in ("text", "content", "body")
     }
     text.add("\n".join(f"- {key.capitalize()}{f' ({within})' * bool(within)}: {said}" for key, said in short.items()))
-    for key in (key for key in plain if key not in short):
-        text.add(plain[key])
-    for key, item in value.items():
-        if _scalar(item) is None:
-            # In {"Atlas": {"lead": ...}} the key is the name.
-            names = not about and isinstance(item, dict) and key[:1].isupper()
-            _write(text, item, key if names else about, "" if names or not about else _words(key), depth + 1)
+    for key, said in fields.items():
+        if key not in short:
+            text.add(said)
+
+
+def _nested(record: dict[str, Any], about: str) -> Iterator[tuple[Any, str, str]]:
+    """Each value that holds further records, with what it is about and the field of that subject it is within."""
+    for key, item in record.items():
+        if _scalar(item) is not None:
+            continue
+        if about:
+            yield item, about, _words(key)
+        elif isinstance(item, dict) and key[:1].isupper():  # in {"Atlas": {"lead": ...}} the key is the name
+            yield item, key, ""
+        else:
+            yield item, "", ""

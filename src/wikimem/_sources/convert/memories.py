@@ -86,17 +86,30 @@ def _letta(text: Text, data: dict[str, Any]) -> None:
     messages = [message for agent in agents for message in agent.get("messages") or ()]
     saved = _changed(data) or max(map(time_of, messages), default="")
     for block in data.get("blocks") or data.get("core_memory") or ():
-        label = str(block.get("label") or "memory")
-        owners = [a for a in agents if block.get("id") in a.get("block_ids", [block.get("id")])]
-        persona = _name(owners[0].get("name") or "") if label == "persona" and owners else ""
-        facts = [line for line in str(block.get("value") or "").splitlines() if not line.rstrip().endswith(": ?")]
-        about = persona or _LETTA_SUBJECTS.get(label) or _name(label)
-        _add(text, about, facts, _changed(block) or saved, "person" if label == "human" else "")
+        _letta_block(text, block, agents, saved)
     for message in messages:
-        if message.get("role") in ("user", "assistant") and (said := _letta_words(message)):
-            who = message["role"].capitalize()
-            text.mark(f"{who} {time_of(message)[:10]}", speaker=who, date=time_of(message), aside="true")
-            text.add(said)
+        _letta_message(text, message)
+
+
+def _letta_block(text: Text, block: dict[str, Any], agents: list[dict[str, Any]], saved: str) -> None:
+    label = str(block.get("label") or "memory")
+    about = _letta_subject(block, label, agents)
+    facts = [line for line in str(block.get("value") or "").splitlines() if not line.rstrip().endswith(": ?")]
+    _add(text, about, facts, _changed(block) or saved, "person" if label == "human" else "")
+
+
+def _letta_subject(block: dict[str, Any], label: str, agents: list[dict[str, Any]]) -> str:
+    """A persona is about the agent that owns it, and any other block about what its label names."""
+    owners = [a for a in agents if block.get("id") in a.get("block_ids", [block.get("id")])]
+    persona = _name(owners[0].get("name") or "") if label == "persona" and owners else ""
+    return persona or _LETTA_SUBJECTS.get(label) or _name(label)
+
+
+def _letta_message(text: Text, message: dict[str, Any]) -> None:
+    if message.get("role") in ("user", "assistant") and (said := _letta_words(message)):
+        who = message["role"].capitalize()
+        text.mark(f"{who} {time_of(message)[:10]}", speaker=who, date=time_of(message), aside="true")
+        text.add(said)
 
 
 def _letta_words(message: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ import pdfplumber
 from pdfminer.layout import LTChar, LTFigure, LTItem, LTTextBox, LTTextLine
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfplumber.page import Page
+from pdfplumber.pdf import PDF
 from pdfplumber.utils.exceptions import PdfminerException
 
 from wikimem._core.errors import install_hint
@@ -37,47 +38,66 @@ class _Box:
 
 
 def read_pdf(given: Given) -> Text:
-    logging.getLogger("pdfminer").setLevel(logging.ERROR)
-    try:
-        pdf = pdfplumber.open(io.BytesIO(given.data), laparams={"all_texts": True})
-    except PdfminerException as error:
-        if isinstance(error.args[0], PDFEncryptionError):
-            raise Unreadable("it is locked with a password.", "Save a copy without one.") from None
-        raise
-    pages, scans, unread = [], set(), []
-    for own in pdf.pages:
-        boxes = list(_page(own))
-        if _is_scan(own, boxes):
-            try:
-                boxes = _scanned(own) or boxes
-                scans.add(own.page_number)
-            except ImportError:
-                unread.append(f"page {own.page_number} is a scan, which needs the extra [ocr]")
-        pages.append(boxes)
-        own.close()
+    pdf = _open(given.data)
+    pages, scans, unread = _read_pages(pdf)
     if not any(pages) and unread:
         raise Unreadable("it is a scan, and reading one needs the extra [ocr].", install_hint("ocr"))
     if not any(pages):
         raise Unreadable("it has no text, not even as a scan.", "Check that it is the right file.")
     _drop_running_heads(pages)
-    sizes = Counter[float]()
-    for box in (box for page in pages for box in page if not box.is_markdown):
-        sizes[box.size] += len(box.text)
-    usual = sizes.most_common(1)[0][0] if sizes else 0
+    usual = _usual_size(pages)
     stated = {key.lower(): value for key, value in pdf.metadata.items() if isinstance(value, str)}
     text = Text(_header(stated, pages[0], usual), unread=unread)
     for number, page in enumerate(pages, 1):
         if number < len(pages):
             _finish_sentence(page, pages[number])
-        how = ", which has no text" if not page else ", read by OCR" if number in scans else ""
-        text.mark(f"Page {number}{how}", page=str(number))
-        for box in page:
-            if _lists_things(box.rows):
-                text.table(box.rows, str(number))
-                text.mark(f"Page {number}, below the table", page=str(number))
-            else:
-                text.add(_markdown(box, usual, text.header["title"]))
+        _write_page(text, page, number, usual, is_scan=number in scans)
     return text
+
+
+def _open(data: bytes) -> PDF:
+    logging.getLogger("pdfminer").setLevel(logging.ERROR)
+    try:
+        return pdfplumber.open(io.BytesIO(data), laparams={"all_texts": True})
+    except PdfminerException as error:
+        if isinstance(error.args[0], PDFEncryptionError):
+            raise Unreadable("it is locked with a password.", "Save a copy without one.") from None
+        raise
+
+
+def _read_pages(pdf: PDF) -> tuple[list[list[_Box]], set[int], list[str]]:
+    """The boxes of each page, the numbers of the pages read by OCR, and a note for each scan that was not read."""
+    pages, scans, unread = [], set(), []
+    for page in pdf.pages:
+        boxes = list(_page(page))
+        if _is_scan(page, boxes):
+            try:
+                boxes = _scanned(page) or boxes
+                scans.add(page.page_number)
+            except ImportError:
+                unread.append(f"page {page.page_number} is a scan, which needs the extra [ocr]")
+        pages.append(boxes)
+        page.close()
+    return pages, scans, unread
+
+
+def _usual_size(pages: list[list[_Box]]) -> float:
+    """The size of type that most of the text is set in."""
+    sizes = Counter[float]()
+    for box in (box for page in pages for box in page if not box.is_markdown):
+        sizes[box.size] += len(box.text)
+    return sizes.most_common(1)[0][0] if sizes else 0
+
+
+def _write_page(text: Text, page: list[_Box], number: int, usual: float, *, is_scan: bool) -> None:
+    how = ", which has no text" if not page else ", read by OCR" if is_scan else ""
+    text.mark(f"Page {number}{how}", page=str(number))
+    for box in page:
+        if _lists_things(box.rows):
+            text.table(box.rows, str(number))
+            text.mark(f"Page {number}, below the table", page=str(number))
+        else:
+            text.add(_markdown(box, usual, text.header["title"]))
 
 
 def _lists_things(rows: Sequence[Sequence[str]]) -> bool:
@@ -136,36 +156,50 @@ def _tables(page: Page, pieces: list[Piece]) -> list[Table]:
 
 
 def _page(page: Page) -> Iterator[_Box]:
-    """A table takes the place of its first line."""
     height, items = page.height, list(_text_boxes(page.layout))
     tables = _tables(page, [_piece(line, height) for item in items for line in item])
     waiting = list(tables)
     for item in items:
-        box = None
-        marginal = item.y1 < height * _MARGIN or item.y0 > height * (1 - _MARGIN)
-        # A heading often shares its box with the paragraph below it.
-        for line in item:
-            piece = _piece(line, height)
-            if table := next((table for table in tables if table.holds(piece)), None):
-                if table in waiting:
-                    waiting.remove(table)
-                    yield from [box] if box else []
-                    box = None
-                    yield _Box(as_table(table.rows), 0, False, False, True, table.rows)
-                continue
-            chars = [char for char in line if isinstance(char, LTChar) and char.get_text().strip()]
-            words = piece.text
-            if not chars or not words or not chars[0].upright:
-                continue
-            size = round(Counter(round(char.size * 2) / 2 for char in chars).most_common(1)[0][0], 1)
-            bold = all(re.search(r"(?i)bold|bx|medi", char.fontname) for char in chars)
-            alone = _BIBLIOGRAPHY.fullmatch(words) or re.match(r"[•▪◦] ?|[A-Z][\w ]{1,24}: ", words)
-            if box and (box.size, box.bold) == (size, bold) and not alone and not _BIBLIOGRAPHY.fullmatch(box.text):
-                box.text = _joined(box.text, words)
-                continue
-            yield from [box] if box else []
-            box = _Box(words, size, bold, marginal)
-        yield from [box] if box else []
+        yield from _boxes(item, height, tables, waiting)
+
+
+def _boxes(item: LTTextBox, height: float, tables: list[Table], waiting: list[Table]) -> list[_Box]:
+    """Split a text box where its type changes: a heading often shares one with the paragraph below it.
+
+    A table takes the place of its first line, and is then removed from `waiting`.
+    """
+    marginal = item.y1 < height * _MARGIN or item.y0 > height * (1 - _MARGIN)
+    boxes: list[_Box] = []
+    for line in item:
+        piece = _piece(line, height)
+        if table := next((table for table in tables if table.holds(piece)), None):
+            if table in waiting:
+                waiting.remove(table)
+                boxes.append(_Box(as_table(table.rows), 0, False, False, True, table.rows))
+        elif box := _line_box(line, piece.text, marginal):
+            if boxes and _continues(boxes[-1], box):
+                boxes[-1].text = _joined(boxes[-1].text, box.text)
+            else:
+                boxes.append(box)
+    return boxes
+
+
+def _line_box(line: LTTextLine, words: str, marginal: bool) -> _Box | None:
+    """A line with the size and weight of its type, or None if it is blank or rotated."""
+    chars = [char for char in line if isinstance(char, LTChar) and char.get_text().strip()]
+    if not chars or not words or not chars[0].upright:
+        return None
+    size = round(Counter(round(char.size * 2) / 2 for char in chars).most_common(1)[0][0], 1)
+    bold = all(re.search(r"(?i)bold|bx|medi", char.fontname) for char in chars)
+    return _Box(words, size, bold, marginal)
+
+
+def _continues(box: _Box, line: _Box) -> bool:
+    """Whether a line belongs to the paragraph or the heading above it."""
+    if box.is_markdown or (box.size, box.bold) != (line.size, line.bold):
+        return False
+    alone = _BIBLIOGRAPHY.fullmatch(line.text) or re.match(r"[•▪◦] ?|[A-Z][\w ]{1,24}: ", line.text)
+    return not alone and not _BIBLIOGRAPHY.fullmatch(box.text)
 
 
 def _joined(before: str, after: str) -> str:
@@ -201,25 +235,41 @@ def _finish_sentence(page: list[_Box], following: list[_Box]) -> None:
 
 
 def _header(stated: dict[str, str], first: list[_Box], usual: float) -> dict[str, str]:
-    top = max(first[:6], key=lambda box: box.size, default=None)
-    is_title = top and (top.size > usual * 1.1 or top is first[0] and top.bold) and 3 < len(top.text) < 200
-    if top and is_title and top.size > usual * 1.1:
-        at = first.index(top) + 1
-        while first[at:] and (first[at].size, first[at].bold) == (top.size, top.bold) and len(top.text) < 200:
-            top.text = _joined(top.text, first.pop(at).text)
-    title = top.text if top and is_title else ""
+    """What the first page shows counts for more than what the file's metadata states."""
+    top = _title_box(first, usual)
+    if top and top.size > usual * 1.1:
+        _join_title_lines(top, first)
     named = stated.get("title", "")
-    below = first[first.index(top) + 1 :][:1] if top and is_title else []
-    byline = [
-        re.sub(r"(?<=[a-z])[\d*†‡∗,]*[\d*†‡∗]|\[[\dX−-]+\]|^By ", "", box.text).replace(" ,", ",") for box in below
-    ]
+    title = "" if re.search(r"(?i)untitled|\.\w{3,4}$", named) else named
     author = re.sub(r"(?i)^\(?(?:anonymous|unknown)\)?$", "", stated.get("author", ""))
+    if top:
+        title, author = top.text, _byline(top, first) or author
+    return {"title": title, "author": author, "doi": stated.get("doi", "")}
+
+
+def _title_box(first: list[_Box], usual: float) -> _Box | None:
+    """The box in the largest type near the top of the first page, if it stands out as a title does."""
+    top = max(first[:6], key=lambda box: box.size, default=None)
+    if top and (top.size > usual * 1.1 or top is first[0] and top.bold) and 3 < len(top.text) < 200:
+        return top
+    return None
+
+
+def _join_title_lines(title: _Box, first: list[_Box]) -> None:
+    """Move the boxes that follow the title in the same type out of the page and into the title."""
+    at = first.index(title) + 1
+    while first[at:] and (first[at].size, first[at].bold) == (title.size, title.bold) and len(title.text) < 200:
+        title.text = _joined(title.text, first.pop(at).text)
+
+
+def _byline(title: _Box, first: list[_Box]) -> str:
+    """The names below the title of a paper, without their footnote marks; else ""."""
+    below = first[first.index(title) + 1 :]
     is_paper = any(re.match(r"(?i)abstract\b", box.text) for box in first)
-    return {
-        "title": title or ("" if re.search(r"(?i)untitled|\.\w{3,4}$", named) else named),
-        "author": next((line for line in byline if is_paper and _NAMES.fullmatch(line)), author),
-        "doi": stated.get("doi", ""),
-    }
+    if not below or not is_paper:
+        return ""
+    names = re.sub(r"(?<=[a-z])[\d*†‡∗,]*[\d*†‡∗]|\[[\dX−-]+\]|^By ", "", below[0].text).replace(" ,", ",")
+    return names if _NAMES.fullmatch(names) else ""
 
 
 def _markdown(box: _Box, usual: float, title: str) -> str:

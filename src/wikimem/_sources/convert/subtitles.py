@@ -3,6 +3,7 @@
 import html
 import io
 import re
+from collections.abc import Iterator
 
 import webvtt
 
@@ -15,7 +16,20 @@ _PARAGRAPH = 500
 
 
 def read_subtitles(given: Given) -> Text:
-    source = re.sub(r"(?m)[ \t]+$", "", given.text.strip()) + "\n"
+    text, speaker, said = Text(), "", ""
+    for cue, name, words in _spoken(_cues(given.text)):
+        who = name or speaker
+        if not text.parts or who != speaker or _fills_a_paragraph(said):
+            text.add(said)
+            text.mark(f"{who} {cue.start[:8]}", speaker=who)
+            speaker, said = who, ""
+        said = f"{said} {words}".strip()
+    text.add(said)
+    return text
+
+
+def _cues(source: str) -> list[webvtt.Caption]:
+    source = re.sub(r"(?m)[ \t]+$", "", source.strip()) + "\n"
     kind = "vtt" if source.startswith("WEBVTT") else "srt"
     try:
         cues = webvtt.from_buffer(io.StringIO(source), format=kind).captions
@@ -23,25 +37,26 @@ def read_subtitles(given: Given) -> Text:
         cues = []
     if len(cues) * 2 < source.count("-->") or not cues and kind == "srt":
         raise Unreadable("its cues are neither WebVTT nor SRT.", "Export it again, or save it as text.")
-    text, speaker, said, shown = Text(), "", "", list[str]()
-    # Where nearly every cue opens with a label, as in Zoom's, any label is a name.
-    named = sum(bool(_DISPLAY_NAME.match(cue.text)) for cue in cues)
-    labels = _DISPLAY_NAME if named > 1 and named >= 0.7 * len(cues) else _SPEAKER
+    return cues
+
+
+def _spoken(cues: list[webvtt.Caption]) -> Iterator[tuple[webvtt.Caption, str, str]]:
+    """Each cue, its speaker if it names one, and its new words."""
+    labels, shown = _label_pattern(cues), list[str]()
     for cue in cues:
         # Rolling captions repeat the line before.
         lines = [" ".join(html.unescape(line).split()) for line in cue.text.splitlines()]
         words, shown = " ".join(line for line in lines if line and line not in shown), lines
         label = labels.match(words)
-        who = person(html.unescape(cue.voice or "") or (label[1].lstrip("->") if label else "")) or speaker
-        if (
-            not text.parts
-            or who != speaker
-            or (len(said) > _PARAGRAPH and said[-1] in ".!?")
-            or len(said) > 4 * _PARAGRAPH
-        ):
-            text.add(said)
-            text.mark(f"{who} {cue.start[:8]}", speaker=who)
-            speaker, said = who, ""
-        said = f"{said} {words[label.end() :] if label and not cue.voice else words}".strip()
-    text.add(said)
-    return text
+        name = person(html.unescape(cue.voice or "") or (label[1].lstrip("->") if label else ""))
+        yield cue, name, words[label.end() :] if label and not cue.voice else words
+
+
+def _label_pattern(cues: list[webvtt.Caption]) -> re.Pattern[str]:
+    """Where nearly every cue opens with a label, as in Zoom's, any label is a name."""
+    named = sum(bool(_DISPLAY_NAME.match(cue.text)) for cue in cues)
+    return _DISPLAY_NAME if named > 1 and named >= 0.7 * len(cues) else _SPEAKER
+
+
+def _fills_a_paragraph(said: str) -> bool:
+    return (len(said) > _PARAGRAPH and said[-1] in ".!?") or len(said) > 4 * _PARAGRAPH
