@@ -30,7 +30,14 @@ def doc(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_documented_and_has_an_example(name):
     text = doc("docs/commands.md")
-    options = [option for parameter in COMMANDS[name].params for option in parameter.opts if option.startswith("--")]
+    commands = [COMMANDS[name], *getattr(COMMANDS[name], "commands", {}).values()]
+    options = [
+        option
+        for command in commands
+        for parameter in command.params
+        for option in parameter.opts
+        if option.startswith("--")
+    ]
     assert f"| `{name}" in text and [option for option in options if option not in text] == []
     assert f" {name}" in COMMANDS[name].epilog
 
@@ -90,6 +97,16 @@ def test_the_readmes_commands_on_ones_own_notes(model, tmp_path, monkeypatch):
         assert done.returncode == 0, done.stderr
         assert "ask" not in args or "Priya Nair" in done.stdout
     assert len(lines) >= 4 and model.asked("answer") and "wikimem" in (tmp_path / ".mcp.json").read_text()
+
+
+def test_the_first_hour_gives_the_output_that_it_shows(tmp_path):
+    blocks = re.findall(r"(?s)```(sh|text)\n(.*?)```", doc("docs/first-hour.md"))
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = "".join(text for kind, text in blocks if kind == "sh")
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
+    shown = [line for kind, text in blocks if kind == "text" for line in text.splitlines()]
+    assert done.returncode == 0 and "consolidate.yml" in done.stdout, done.stderr
+    assert [line for line in shown if line not in done.stdout.splitlines()] == []
 
 
 def test_the_python_example(tmp_path, monkeypatch, capsys):

@@ -1,6 +1,7 @@
 """A session that writes back, and recall, for the OpenAI Agents SDK. It needs the extra [openai-agents]."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -31,11 +32,10 @@ class WikiSession(SQLiteSession):
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         await super().add_items(items)
-        turns = [(str(item.get("role")), _words(item)) for item in items if item.get("role") in ("user", "assistant")]
-        # The quote marks keep a line of a message from passing for another speaker's turn.
-        said = [f"{role.capitalize()}: " + words.replace("\n", "\n> ") for role, words in turns if words]
-        if said:
-            checked(await asyncio.to_thread(self._wiki.remember, "\n\n".join(said), defer=self._defer))
+        spoken = (item for item in items if item.get("role") in ("user", "assistant") and _words(item))
+        if messages := [{"role": item.get("role"), "content": _words(item)} for item in spoken]:
+            chat = json.dumps({"messages": messages}, ensure_ascii=False, indent=1)
+            checked(await asyncio.to_thread(self._wiki.remember, chat, defer=self._defer))
 
 
 def recall(wiki: Wiki, *, tokens: int = 1500) -> Callable[[CallModelData[Any]], Awaitable[ModelInputData]]:
