@@ -139,31 +139,46 @@ class _Selection:
         match = Match(
             unit, score, self._status(unit) if unit.kind == "claim" else "current", cosine, speaker or unit.speaker
         )
-        quoted = (
-            [(c, q) for c in self.corpus.shelf_of(unit.file).store.claims_from(unit) for q in self._quotes(c, unit)]
-            if unit.kind == "passage"
-            else []
-        )
+        quoted = self._quoted_claims(unit) if unit.kind == "passage" else []
         if quoted and self._give_way(match, quoted):
             return
-        retired = (
-            [claim for claim, _ in quoted if self._status(claim) not in ("current", "disputed")]
-            if unit.kind == "passage"
-            else [unit] * (match.status in ("superseded", "rejected"))
-        )
-        match.stale = [quote for claim, quote in quoted if claim in retired]
-        for claim in (unit, *(claim for claim, _ in quoted)):
-            match.doubts |= doubts_of(claim, self.when)
+        retired = self._retired_claims(match, quoted)
+        self._mark_stale_and_doubted(match, quoted, retired)
         source, successors = self._document(unit.source)
-        if retired and all(self._status(claim) == "upcoming" for claim in retired):
-            match.status = "upcoming"
-        elif retired or (successors and not self.when):
-            match.status = match.status if match.status == "rejected" else "superseded"
+        match.status = self._standing(match, retired, successors)
         if unit.kind == "passage" and source:
             match.page = source.page
         if not self.question.about_the_past:
             for newer in self._successors(retired, successors):
                 self._offer(newer, score, cosine)
+        self._add_unless_repeated(match)
+
+    def _quoted_claims(self, passage: Unit) -> list[tuple[Unit, str]]:
+        """The claims that were read from a passage, once with each of their quotes in it."""
+        claims = self.corpus.shelf_of(passage.file).store.claims_from(passage)
+        return [(claim, quote) for claim in claims for quote in self._quotes(claim, passage)]
+
+    def _retired_claims(self, match: Match, quoted: list[tuple[Unit, str]]) -> list[Unit]:
+        """Those of a passage's claims that do not hold, or the match itself if it is a claim that no longer does."""
+        if match.unit.kind == "passage":
+            return [claim for claim, _ in quoted if self._status(claim) not in ("current", "disputed")]
+        return [match.unit] if match.status in ("superseded", "rejected") else []
+
+    def _mark_stale_and_doubted(self, match: Match, quoted: list[tuple[Unit, str]], retired: list[Unit]) -> None:
+        match.stale = [quote for claim, quote in quoted if claim in retired]
+        for claim in (match.unit, *(claim for claim, _ in quoted)):
+            match.doubts |= doubts_of(claim, self.when)
+
+    def _standing(self, match: Match, retired: list[Unit], successors: list[str]) -> str:
+        """Its status, given its claims that do not hold and the documents that supersede its own."""
+        if retired and all(self._status(claim) == "upcoming" for claim in retired):
+            return "upcoming"
+        if match.status != "rejected" and (retired or (successors and not self.when)):
+            return "superseded"
+        return match.status
+
+    def _add_unless_repeated(self, match: Match) -> None:
+        unit = match.unit
         # A record's sentence stands on its own page and on those of the things that it names.
         words = (unit.text, unit.source, unit.start_line) if unit.kind == "claim" else unit.text
         if words not in self.seen:

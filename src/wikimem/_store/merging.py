@@ -115,21 +115,37 @@ def _unpacked(text: str) -> str:
 def _resolved(hunk: re.Match[str], is_ours: Callable[[str], bool], conflicts: list[bool]) -> str:
     """What either side added stays, and what either side removed goes."""
     ours, base, theirs = (split_lines(side) for side in hunk.groups())
-    removed = {line for line in base if line.strip() and (line not in ours or line not in theirs)}
-    mine, other = (
-        [line for line in side if line not in base and line not in rest and not is_ours(line)]
-        for side, rest in ((ours, theirs), (theirs, ours))
-    )
-    merged: list[str] = []
-    for tag, a, b, c, d in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        merged += (
-            ours[a:b]
-            if tag == "equal"
-            else [*ours[a:b], *(line for line in theirs[c:d] if line.isspace() or line not in ours)]
-        )
-    merged = [line for line in merged if line not in removed]
+    mine, other = _written_by_hand(ours, base, theirs, is_ours), _written_by_hand(theirs, base, ours, is_ours)
+    removed = _removed_by_either(ours, base, theirs)
+    merged = [line for line in _interleaved(ours, theirs) if line not in removed]
     if mine and other:
         conflicts.append(True)
-        marked = "".join(["<<<<<<< ours\n", *mine, "=======\n", *other, ">>>>>>> theirs\n"])
-        merged = [marked if line == mine[0] else line for line in merged if line == mine[0] or line not in mine + other]
+        merged = _with_conflict_marked(merged, mine, other)
     return "".join(line for i, line in enumerate(merged) if not (i and line.isspace() and merged[i - 1].isspace()))
+
+
+def _written_by_hand(
+    side: list[str], base: list[str], other_side: list[str], is_ours: Callable[[str], bool]
+) -> list[str]:
+    """The lines that a person added on this side alone."""
+    return [line for line in side if line not in base and line not in other_side and not is_ours(line)]
+
+
+def _removed_by_either(ours: list[str], base: list[str], theirs: list[str]) -> set[str]:
+    return {line for line in base if line.strip() and (line not in ours or line not in theirs)}
+
+
+def _interleaved(ours: list[str], theirs: list[str]) -> list[str]:
+    """The lines of both sides. Where they differ, ours come first."""
+    merged: list[str] = []
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        merged += ours[a:b]
+        if tag != "equal":
+            merged += [line for line in theirs[c:d] if line.isspace() or line not in ours]
+    return merged
+
+
+def _with_conflict_marked(merged: list[str], mine: list[str], other: list[str]) -> list[str]:
+    """Gathers the conflicting lines between markers, where the first of `mine` stood."""
+    marked = "".join(["<<<<<<< ours\n", *mine, "=======\n", *other, ">>>>>>> theirs\n"])
+    return [marked if line == mine[0] else line for line in merged if line == mine[0] or line not in mine + other]

@@ -51,23 +51,10 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
     }
     if schema := files.read(root / _schema.FILE):
         _schema.parse_schema(decode_source(schema, _schema.FILE))
-    root.mkdir(parents=True, exist_ok=True)
-    git = Git(root)
-    # A folder that the repository around it ignores needs a repository of its own.
-    ignored = not (root / ".git").exists() and git.attempt("check-ignore", "-q", _config.FILE)[0] == 0
-    if ignored or not find_git_dir(root):
-        git.run("init", "--quiet", "--initial-branch", git.ask("config", "init.defaultBranch") or "main")
+    git = _repository(root)
     if github:
-        workflow = Path(__file__).with_name("consolidate.yml").read_text(encoding="utf-8")
-        workflow = workflow.replace('WIKIMEM_DIR: "."', f"WIKIMEM_DIR: {json.dumps(git.prefix.rstrip('/') or '.')}")
-        wanted["../" * git.prefix.count("/") + ".github/workflows/consolidate.yml"] = workflow.encode()
-    # The cache ignores itself, so people's own .gitignore needs no line.
-    optional = {".gitignore": b".wikimem/\n", **_git_files(root, layout)}
-    writes = {path: data for path, data in (wanted | optional).items() if not (root / path).exists()}
-    config = files.read(root / _config.FILE)
-    old = decoded(config or b"")
-    if set_model and config and (new := _config.with_setting(old, "model", model)) != old:
-        writes[_config.FILE] = new.encode()
+        wanted |= _github_workflow(git)
+    writes = _missing_files(root, layout, wanted) | _config_change(root, model, set_model=set_model)
     untracked = tuple(path for path in wanted if path not in writes and not git.ask("ls-files", "--", path))
     writer = Writer(git, layout)
     with writer.locked():
@@ -76,3 +63,36 @@ def create(root: Path, preset: str, model: str, now: str, *, set_model: bool, gi
             commands.allow(git, model)
         if writes or untracked:
             writer.commit(ChangeSet("init", "Start a wiki", writes, {}, include=untracked), now)
+
+
+def _repository(root: Path) -> Git:
+    """Makes the folder, and starts a repository in it if it needs one."""
+    root.mkdir(parents=True, exist_ok=True)
+    git = Git(root)
+    # A folder that the repository around it ignores needs a repository of its own.
+    ignored = not (root / ".git").exists() and git.attempt("check-ignore", "-q", _config.FILE)[0] == 0
+    if ignored or not find_git_dir(root):
+        git.run("init", "--quiet", "--initial-branch", git.ask("config", "init.defaultBranch") or "main")
+    return git
+
+
+def _github_workflow(git: Git) -> dict[str, bytes]:
+    workflow = Path(__file__).with_name("consolidate.yml").read_text(encoding="utf-8")
+    workflow = workflow.replace('WIKIMEM_DIR: "."', f"WIKIMEM_DIR: {json.dumps(git.prefix.rstrip('/') or '.')}")
+    return {"../" * git.prefix.count("/") + ".github/workflows/consolidate.yml": workflow.encode()}
+
+
+def _missing_files(root: Path, layout: Layout, wanted: dict[str, bytes]) -> dict[str, bytes]:
+    """Of the wanted files and of those that set up git."""
+    # The cache ignores itself, so people's own .gitignore needs no line.
+    optional = {".gitignore": b".wikimem/\n", **_git_files(root, layout)}
+    return {path: data for path, data in (wanted | optional).items() if not (root / path).exists()}
+
+
+def _config_change(root: Path, model: str, *, set_model: bool) -> dict[str, bytes]:
+    """The write that sets the model in an existing config, if one is needed."""
+    config = files.read(root / _config.FILE)
+    old = decoded(config or b"")
+    if set_model and config and (new := _config.with_setting(old, "model", model)) != old:
+        return {_config.FILE: new.encode()}
+    return {}

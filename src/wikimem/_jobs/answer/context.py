@@ -1,6 +1,6 @@
 """What an agent should know at the start of a conversation, within a budget."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from itertools import chain, zip_longest
 
@@ -31,27 +31,39 @@ _NEAR = 0.45
 
 
 def bundle(searcher: Searcher, question: str, tokens: int, format: str = "markdown") -> Context:
-    """The sections take turns, so that a small budget still gets the best of each."""
     if tokens < 0:
         raise UsageError("The budget cannot be negative.", hint="Give a number of tokens, such as 1500.")
     if format not in _FORMATS:
         raise UsageError(f"{format!r} is not a format.", hint=f"Use {' or '.join(_FORMATS)}.")
     if format == "toon" and not find_spec("toon_format"):
         raise WikimemError("TOON needs the extra [toon].", hint=install_hint("toon"))
-    sections, as_text = _candidates(searcher, question), _FORMATS[format]
+    as_text = _FORMATS[format]
+    chosen = _within_budget(_candidates(searcher, question), tokens, as_text)
+    text, notes = as_text(chosen), [note for name in _SECTIONS for note in chosen.get(name, ())]
+    cited = list(dict.fromkeys(note.citations[0] for note in notes))
+    return Context(text, estimate_tokens(text) if text else 0, [note.claim for note in notes if note.claim], cited)
+
+
+def _within_budget(
+    sections: dict[str, list[Note]], tokens: int, as_text: Callable[[dict[str, list[Note]]], str]
+) -> dict[str, list[Note]]:
+    """The sections take turns, so that a small budget still gets the best of each."""
     chosen: dict[str, list[Note]] = {}
     seen: set[object] = set()
     turns = zip_longest(*([(name, note) for note in sections[name]] for name in _SECTIONS))
     for name, note in filter(None, chain.from_iterable(turns)):
-        quotes = {citation.quote for citation in note.citations}
-        repeats = note.claim in seen or (not note.claim and any(q in note.text for q in seen if isinstance(q, str)))
         trial = chosen | {name: [*chosen.get(name, ()), note]}
-        if not repeats and (note.text, note.date) not in seen and estimate_tokens(as_text(trial)) <= tokens:
+        if not _repeats(note, seen) and estimate_tokens(as_text(trial)) <= tokens:
             chosen = trial
-            seen |= {note.claim or None, (note.text, note.date), *quotes}
-    text, notes = as_text(chosen), [note for name in _SECTIONS for note in chosen.get(name, ())]
-    cited = list(dict.fromkeys(note.citations[0] for note in notes))
-    return Context(text, estimate_tokens(text) if text else 0, [note.claim for note in notes if note.claim], cited)
+            seen |= {note.claim or None, (note.text, note.date), *(citation.quote for citation in note.citations)}
+    return chosen
+
+
+def _repeats(note: Note, seen: set[object]) -> bool:
+    """`seen` has the claim, the text with its date, and the quotes of each note that is already chosen."""
+    if note.claim in seen or (note.text, note.date) in seen:
+        return True
+    return not note.claim and any(quote in note.text for quote in seen if isinstance(quote, str))
 
 
 def _markdown(sections: dict[str, list[Note]]) -> str:
@@ -98,26 +110,46 @@ def _candidates(searcher: Searcher, text: str) -> dict[str, list[Note]]:
     question = read_question(text, vaults[0].clock())
     found = gather(searcher, question, "", "") if text.strip() else []
     sections: dict[str, list[Note]] = {name: [] for name in _SECTIONS}
-    for note in (n for n in found if n.cosine >= _NEAR or content(f"{n.subject} {n.text}") & content(text)):
-        row = searcher.update().shelf_of(note.page).vault.catalog.page(note.page)
-        sections[_BY_TYPE.get(row.type if row else "", _RELEVANT)].append(note)
+    for name, note in _relevant(searcher, found, text):
+        sections[name].append(note)
     for vault in vaults:
-        pinned = [path for path in vault.catalog.paths("state", "protected") if vault.pages.get(path).pinned]
-        sections[_PINNED] += _claims(vault, pinned)
-        sections[_PINNED] += _writing(searcher.update(), pinned) if pinned else ()
-        named = [note.page for note in found if note.claim and vault.schema.stems(note.subject) <= content(text)]
-        keys = (vault.schema.key(vault.layout.scope.partition("/")[2]), "user")
-        own = [row.path for key in keys for row in vault.catalog.names("key", key) if not row.parked]
-        lately = [] if text.strip() else vault.catalog.lately_fed(list(_BY_TYPE), _RECENT_PAGES)
-        paths = [path for path in dict.fromkeys([*named, *own, *lately]) if vault.layout.is_page(path)]
-        sections[_FACTS] += _claims(vault, paths)
-        for kind, name in _BY_TYPE.items():
-            for note in _claims(vault, vault.catalog.pages_of_type(kind, _RECENT_PAGES)):
-                if not text.strip() or content(note.text) & content(text):
-                    sections[_PROCEDURES if vault.schema.says("lessons", note.text) else name].append(note)
+        sections[_PINNED] += _pinned(searcher, vault)
+        sections[_FACTS] += _claims(vault, _pages_of_facts(vault, found, text))
+        for name, note in _episodes_and_procedures(vault, text):
+            sections[name].append(note)
     for name in (_EPISODES, _PROCEDURES):
         sections[name] = [note for note in sections[name] if not _is_outdated(vaults, note)]
     return sections
+
+
+def _relevant(searcher: Searcher, found: list[Note], text: str) -> Iterator[tuple[str, Note]]:
+    """The hits that are near enough to the question, each with its section."""
+    for note in found:
+        if note.cosine >= _NEAR or content(f"{note.subject} {note.text}") & content(text):
+            row = searcher.update().shelf_of(note.page).vault.catalog.page(note.page)
+            yield _BY_TYPE.get(row.type if row else "", _RELEVANT), note
+
+
+def _pinned(searcher: Searcher, vault: Vault) -> list[Note]:
+    paths = [path for path in vault.catalog.paths("state", "protected") if vault.pages.get(path).pinned]
+    return [*_claims(vault, paths), *_writing(searcher.update(), paths)] if paths else []
+
+
+def _pages_of_facts(vault: Vault, found: list[Note], text: str) -> list[str]:
+    """The pages that the question names, the user's own, and with no question those that were fed lately."""
+    named = [note.page for note in found if note.claim and vault.schema.stems(note.subject) <= content(text)]
+    keys = (vault.schema.key(vault.layout.scope.partition("/")[2]), "user")
+    own = [row.path for key in keys for row in vault.catalog.names("key", key) if not row.parked]
+    lately = [] if text.strip() else vault.catalog.lately_fed(list(_BY_TYPE), _RECENT_PAGES)
+    return [path for path in dict.fromkeys([*named, *own, *lately]) if vault.layout.is_page(path)]
+
+
+def _episodes_and_procedures(vault: Vault, text: str) -> Iterator[tuple[str, Note]]:
+    """The claims of recent ones, each with its section. With a question, only those that share a word with it."""
+    for kind, name in _BY_TYPE.items():
+        for note in _claims(vault, vault.catalog.pages_of_type(kind, _RECENT_PAGES)):
+            if not text.strip() or content(note.text) & content(text):
+                yield _PROCEDURES if vault.schema.says("lessons", note.text) else name, note
 
 
 def _is_outdated(vaults: list[Vault], note: Note) -> bool:

@@ -31,35 +31,51 @@ def gather(searcher: Searcher, question: Question, as_of: str, known: str, mode:
     vaults = [shelf.vault for shelf in corpus.shelves]
     if known:
         return [note for vault in vaults for note in _as_known(vault, question, matches, as_of, known)]
-    vault = vaults[0]
-    deleted = {quote_key_of(key) for each in vaults for key in held(each.decisions, "delete")}
-    asked_about = end_of(question.last_day(vault.clock()))
-    replaced = [m for m in matches if m.status == "superseded" and not m.unit.until and not m.stale]
+    notes = _notes_of_matches(corpus, vaults, question, matches, as_of)
+    return [note for note in notes if stands(vaults[0], note)]
+
+
+def _notes_of_matches(
+    corpus: Corpus, vaults: list[Vault], question: Question, matches: list[Match], as_of: str
+) -> list[Note]:
+    deleted = {quote_key_of(key) for vault in vaults for key in held(vault.decisions, "delete")}
+    asked_about = end_of(question.last_day(vaults[0].clock()))
     notes = []
-    for match in matches:
-        unit = match.unit
-        if match in replaced and not question.about_the_past and len(replaced) < len(matches):
-            continue  # from a superseded document
-        if unit.kind != "claim":
-            notes += _of_passage(corpus.shelf_of(unit.file).vault, match, deleted)
-        elif unit.status == "rejected" or (
-            not as_of
-            and (asked_about or unit.status == "upcoming")
-            and "attribute:" in unit.facets
-            and unit.date > asked_about
-            and _has_predecessor(matches, match)
-        ):
+    for match in _without_superseded_documents(matches, question):
+        if match.unit.kind != "claim":
+            notes += _of_passage(corpus.shelf_of(match.unit.file).vault, match, deleted)
+        elif match.unit.status == "rejected" or (not as_of and _is_yet_to_come(matches, match, asked_about)):
             continue
-        elif (
-            match.status != "superseded"
-            or not unit.until
-            or question.about_the_past
-            or unit.date <= asked_about < unit.until
-        ):
-            rivals = [corpus.claim(id) for id in unit.successor.split(",")] if match.status == "disputed" else []
-            note = replace(claim_note(match), rivals=tuple(claim_note(Match(r, 0, r.status)) for r in rivals if r))
-            notes.append(note if as_of else with_what_is_coming(corpus, unit, note))
-    return [note for note in notes if stands(vault, note)]
+        elif question.about_the_past or not _is_retired(match, asked_about):
+            note = _with_rivals(corpus, match)
+            notes.append(note if as_of else with_what_is_coming(corpus, match.unit, note))
+    return notes
+
+
+def _without_superseded_documents(matches: list[Match], question: Question) -> list[Match]:
+    """They stay for a question about the past, and where nothing else was found."""
+    replaced = [m for m in matches if m.status == "superseded" and not m.unit.until and not m.stale]
+    if question.about_the_past or len(replaced) == len(matches):
+        return matches
+    return [match for match in matches if match not in replaced]
+
+
+def _is_yet_to_come(matches: list[Match], match: Match, asked_about: str) -> bool:
+    """Whether it is a value that starts after the day asked about, and the value before it was found too."""
+    unit = match.unit
+    is_later = bool(asked_about or unit.status == "upcoming") and unit.date > asked_about
+    return is_later and "attribute:" in unit.facets and _has_predecessor(matches, match)
+
+
+def _is_retired(match: Match, asked_about: str) -> bool:
+    """Whether the claim has ended, and did not hold on the day asked about either."""
+    unit = match.unit
+    return match.status == "superseded" and bool(unit.until) and not unit.date <= asked_about < unit.until
+
+
+def _with_rivals(corpus: Corpus, match: Match) -> Note:
+    rivals = [corpus.claim(id) for id in match.unit.successor.split(",")] if match.status == "disputed" else []
+    return replace(claim_note(match), rivals=tuple(claim_note(Match(r, 0, r.status)) for r in rivals if r))
 
 
 def with_what_is_coming(corpus: Corpus, claim: Unit, note: Note) -> Note:

@@ -9,10 +9,10 @@ from wikimem._core.errors import InvalidFile
 from wikimem._core.results import Citation
 from wikimem._core.text.dates import end_of
 from wikimem._core.text.secrets import redacted
-from wikimem._core.values import content_hash, quote_key, quote_key_of
+from wikimem._core.values import Source, content_hash, quote_key, quote_key_of
 from wikimem._jobs.answer.evidence import claim_note, stands, with_what_is_coming
 from wikimem._models import estimate_tokens
-from wikimem._search.index.store import Unit
+from wikimem._search.index.store import Store, Unit
 from wikimem._search.searcher import Searcher
 from wikimem._search.selection import Filters, Match, doubts_of
 from wikimem._sources import Statement, decode_source, read_document
@@ -146,45 +146,61 @@ class _Shelf:
         """With the standing of the claims that were read from it."""
         shelf = self._corpus.shelf_of(cited.source)
         source = next(iter(shelf.vault.sources.all("raw", cited.source)), None)
-        date = (statement.setting.date or (source.date if source else cited.date or ""))[:10]
-        if (source and quote_key(source.id, statement.quote) in self._deleted) or (self._when and date > self._when):
+        date = _day_of(statement, source, cited)
+        if self._is_withheld(statement, source, date):
             return []
-        units = shelf.store.claims_at(cited.source, statement.start_line, statement.start_line)
-        units = [unit for unit in units if any(c.quote == statement.quote for c in Match(unit, 0, "").evidence)]
+        units = _claims_quoting(shelf.store, cited.source, statement)
         claims = [note for unit in units for note in self._claim(unit)]
         if len(claims) < len(units):
             return []
-        page = int(statement.setting.page) if statement.setting.page.isdecimal() else None
-        own = replace(
-            cited,
-            start_line=statement.start_line,
-            end_line=statement.end_line,
-            quote=statement.quote,
-            date=date or None,
-            page=page,
-        )
-        note = Note(
-            title, said(statement), (own,), date, speaker=statement.speaker, page=cited.source, statement=statement
-        )
-        if (
-            source
-            and not claims
-            and (lapsed := shelf.vault.sources.lapsed(source.id))
-            and lapsed <= (self._when or "9")
-        ):
+        note = _sentence_note(cited, title, statement, date)
+        if claims:
+            return [_with_standing_of(claims, note)]
+        if source and (lapsed := shelf.vault.sources.lapsed(source.id)) and lapsed <= (self._when or "9"):
             return [replace(note, status="superseded", until=lapsed[:10])]
-        if not claims or len({claim.status for claim in claims}) > 1:
-            return [note]
-        first = claims[0]
-        return [
-            replace(
-                note,
-                status=first.status,
-                until=first.until,
-                claim=first.claim,
-                rivals=first.rivals,
-                doubts=first.doubts,
-                coming=first.coming,
-                page=first.page,
-            )
-        ]
+        return [note]
+
+    def _is_withheld(self, statement: Statement, source: Source | None, date: str) -> bool:
+        """Whether a person has deleted the sentence, or it is later than the day asked about."""
+        if source and quote_key(source.id, statement.quote) in self._deleted:
+            return True
+        return bool(self._when) and date > self._when
+
+
+def _claims_quoting(store: Store, path: str, statement: Statement) -> list[Unit]:
+    units = store.claims_at(path, statement.start_line, statement.start_line)
+    return [unit for unit in units if any(c.quote == statement.quote for c in Match(unit, 0, "").evidence)]
+
+
+def _day_of(statement: Statement, source: Source | None, cited: Citation) -> str:
+    return (statement.setting.date or (source.date if source else cited.date or ""))[:10]
+
+
+def _sentence_note(cited: Citation, title: str, statement: Statement, date: str) -> Note:
+    page = int(statement.setting.page) if statement.setting.page.isdecimal() else None
+    own = replace(
+        cited,
+        start_line=statement.start_line,
+        end_line=statement.end_line,
+        quote=statement.quote,
+        date=date or None,
+        page=page,
+    )
+    return Note(title, said(statement), (own,), date, speaker=statement.speaker, page=cited.source, statement=statement)
+
+
+def _with_standing_of(claims: list[Note], sentence: Note) -> Note:
+    """The sentence stays as it is if its claims differ in status."""
+    if len({claim.status for claim in claims}) > 1:
+        return sentence
+    first = claims[0]
+    return replace(
+        sentence,
+        status=first.status,
+        until=first.until,
+        claim=first.claim,
+        rivals=first.rivals,
+        doubts=first.doubts,
+        coming=first.coming,
+        page=first.page,
+    )

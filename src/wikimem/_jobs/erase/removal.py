@@ -88,25 +88,44 @@ def _park_elsewhere(draft: Draft, page_draft: PageDraft) -> None:
 
 def _with_names_settled(draft: Draft, target: Target) -> Target:
     """Takes the target's names off the pages. One that another source's claim goes by stays."""
-    rows = [row for row in draft.vault.catalog.pages() if row.managed and row.readable and not target.takes(row.path)]
-    merged = [draft.pages.get(row.path) for row in rows if not row.claims and draft.layout.is_article(row.path)]
-    pointers = {page.title: page for page in merged if "merged" in page.state}
+    pointers = _merge_pointers(draft, target)
     pages = [page for page in draft.pages.loaded.values() if page.touched and not target.takes(page.path)]
-    names = target.names - {name for page in pages for e in page.evidence.values() for name in (e.alias, e.subject)}
-    for page in (page for page in pages if page.title in names and "subject" in page.state):
-        _give_back(draft, page, pointers)
+    names = target.names - _names_in_evidence(pages)
+    for page in pages:
+        if page.title in names and "subject" in page.state:
+            _give_back(draft, page, pointers)
     names -= {page.title for page in pages if page.evidence}
+    _retire_pointers(pointers, names)
+    gone = {pointer.path for pointer in pointers.values() if "merged" not in pointer.state}
+    _drop_from_states(draft, names | gone)
+    return replace(target, names=names)
+
+
+def _merge_pointers(draft: Draft, target: Target) -> dict[str, PageDraft]:
+    """By title, the pages that only point to the one that they were merged into."""
+    rows = [row for row in draft.vault.catalog.pages() if row.managed and row.readable and not target.takes(row.path)]
+    empty = [draft.pages.get(row.path) for row in rows if not row.claims and draft.layout.is_article(row.path)]
+    return {page.title: page for page in empty if "merged" in page.state}
+
+
+def _names_in_evidence(pages: list[PageDraft]) -> set[str]:
+    return {name for page in pages for e in page.evidence.values() for name in (e.alias, e.subject)}
+
+
+def _retire_pointers(pointers: dict[str, PageDraft], names: set[str]) -> None:
+    """A pointer from or to one of the names stops pointing, and goes unless a person has written on it."""
     for title, pointer in pointers.items():
         if title in names or pointer.state.get("merged") in names:
             pointer.touch().state.pop("merged", None)
             pointer.deleted = not any(text.strip() for _, text in pointer.stored.notes())
-    gone = {pointer.path for pointer in pointers.values() if "merged" not in pointer.state}
+
+
+def _drop_from_states(draft: Draft, names_and_paths: set[str]) -> None:
     for page in (page for page in list(draft.pages.loaded.values()) if page.stored.managed):
         for key in page.state.keys() & {"names", "related", "absorbed"}:
-            kept = "\n".join(name for name in page.state[key].split("\n") if name not in names | gone)
+            kept = "\n".join(name for name in page.state[key].split("\n") if name not in names_and_paths)
             if kept != page.state[key]:
                 page.touch().state[key] = kept
-    return replace(target, names=names)
 
 
 def _give_back(draft: Draft, page: PageDraft, pointers: dict[str, PageDraft]) -> None:
@@ -133,11 +152,23 @@ def _other_files(archive: Archive, draft: Draft, changes: ChangeSet, target: Tar
         if target.takes(path):
             writes[path] = None
         elif data and not kinds.is_in_raw(path) and (target.is_scope or not is_planned):
-            new = scrub(path, old := decode(data), target, is_kept=True)
-            if new != old:
-                writes[path] = encode(new) if new is not None and _has_text(new, old) else None
-    # The latest commit must be clean too, so a person's pending deletion or edit is committed.
-    pending = draft.vault.git.dirty(".").keys() - writes.keys() - changes.writes.keys()
+            writes |= _scrubbed(path, data, target)
+    return writes | _pending_edits(archive, draft, target, writes.keys() | changes.writes.keys())
+
+
+def _scrubbed(path: str, data: bytes, target: Target) -> dict[str, bytes | None]:
+    """The write that takes the target out of a file, if one is needed."""
+    old = decode(data)
+    new = scrub(path, old, target, is_kept=True)
+    if new == old:
+        return {}
+    return {path: encode(new) if new is not None and _has_text(new, old) else None}
+
+
+def _pending_edits(archive: Archive, draft: Draft, target: Target, written: set[str]) -> dict[str, bytes | None]:
+    """The latest commit must be clean too, so a person's pending deletion or edit is committed."""
+    history, writes = archive.history, dict[str, bytes | None]()
+    pending = draft.vault.git.dirty(".").keys() - written
     for version in (version for version in history.latest if version.path in pending):
         if cleaned(archive, version, target, target.phrases) != history.read(version):
             writes[version.path] = draft.vault.read(version.path)

@@ -121,25 +121,38 @@ def of_scope(archive: Archive) -> Target:
 def _target(archive: Archive, lineage: Lineage, target: Target) -> Target:
     target.sources, target.versions, target.other_wikis = lineage.sources, lineage.hashes, set(archive.other_wikis)
     own = [source for source in archive.records if source.id in target.sources]
-    target.files = lineage.paths | {source.page for source in own if source.page}
-    others = (source for source in archive.vault.sources.all() if source.id not in target.sources)
-    target.files |= {path for s in own for path in s.pictures} - {
-        path for s in others for path in (s.path, *s.pictures)
-    }
-    target.folders |= {source.kept_text("", "").rpartition("/")[0] + "/" for source in own}
+    _add_files(archive, lineage, own, target)
     pages = dict(_all_evidence(archive, target))
     evidence = derived(pages, target)
     target.keys, target.claims = {e.key for e in evidence}, {e.claim for e in evidence}
-    fed = {pages[e] for e in evidence}
-    titles = {row.title for row in archive.vault.catalog.pages() if row.path.endswith(tuple(fed))}
-    target.names = archive.mentioned(titles, lineage) | {source.title for source in own}
-    target.names |= {name for e in evidence for name in (e.alias, e.subject)}
-    target.sentences = set().union(*map(archive.sentences, archive.texts(lineage)))
-    target.sentences |= set(filter(is_telling, (plain(e.text if e.reader else e.quote) for e in evidence)))
+    target.names = _names(archive, lineage, own, {e: pages[e] for e in evidence})
+    target.sentences = _sentences(archive, lineage, evidence)
     target.wordings = {plain(e.text) for e in evidence}
     _leave_what_others_say(archive, target)
     target.files |= set(_exported_sites(archive, replace(target)))
     return target
+
+
+def _add_files(archive: Archive, lineage: Lineage, own: list[Source], target: Target) -> None:
+    """The sources' files, pages and kept texts, and those of their pictures that no other source has."""
+    target.files = lineage.paths | {source.page for source in own if source.page}
+    others = (source for source in archive.vault.sources.all() if source.id not in target.sources)
+    pictures = {path for source in own for path in source.pictures}
+    target.files |= pictures - {path for source in others for path in (source.path, *source.pictures)}
+    target.folders |= {source.kept_text("", "").rpartition("/")[0] + "/" for source in own}
+
+
+def _names(archive: Archive, lineage: Lineage, own: list[Source], page_by_evidence: dict[Evidence, str]) -> set[str]:
+    """The sources' titles, the titles that they mention of the pages that they fed, and the names in their evidence."""
+    fed = tuple(set(page_by_evidence.values()))
+    titles = {row.title for row in archive.vault.catalog.pages() if row.path.endswith(fed)}
+    names = archive.mentioned(titles, lineage) | {source.title for source in own}
+    return names | {name for e in page_by_evidence for name in (e.alias, e.subject)}
+
+
+def _sentences(archive: Archive, lineage: Lineage, evidence: list[Evidence]) -> set[str]:
+    in_texts = set[str]().union(*map(archive.sentences, archive.texts(lineage)))
+    return in_texts | set(filter(is_telling, (plain(e.text if e.reader else e.quote) for e in evidence)))
 
 
 def derived(evidence: Iterable[Evidence], target: Target) -> list[Evidence]:

@@ -114,6 +114,19 @@ def _redate(draft: Draft, previous: Source, source: Source) -> None:
             page_draft.put(dated(e, source, draft.vault.config.date_order))
 
 
+def _decided_quotes(old: list[tuple[PageDraft, Evidence]]) -> set[str]:
+    """The keys of the sentences whose evidence has been ruled on, or linked to other evidence."""
+    pages = {page_draft for page_draft, _ in old}
+    linked = {
+        key for page_draft in pages for e in page_draft.evidence.values() for key in (*e.replaces, *e.beside, *e.same)
+    }
+    return {quote_key_of(e.key) for _, e in old if e.key in linked or _carries_a_decision(e)}
+
+
+def _carries_a_decision(e: Evidence) -> bool:
+    return bool(e.accepted or e.rejected or e.promoted or e.replaces or e.beside or e.same)
+
+
 class _Compilation:
     def __init__(
         self, draft: Draft, arrival: Arrival, source: Source, previous: Source | None, reading: Reading
@@ -123,34 +136,47 @@ class _Compilation:
         self.keys = {e.key for _, e in draft.pages.evidence_from(source.id)}
 
     def run(self) -> None:
-        draft = self.draft
-        page = draft.put_source(self.source)
-        old = [(page_draft, e) for page_draft, e in draft.pages.evidence_from(self.source.id) if not e.until]
+        page = self.draft.put_source(self.source)
+        old = [(page_draft, e) for page_draft, e in self.draft.pages.evidence_from(self.source.id) if not e.until]
         found = [f for f in self.reading.found if quote_key(self.source.id, f.evidence.quote) not in self.deleted]
-        is_revised = (
-            self.previous and self.previous.version != self.source.version and self.previous.state == "compiled"
-        )
-        new = (
-            self._revise(self.previous, old, found)
-            if is_revised and self.previous
-            else self._recompile(old, [f for f in found if f.wanted])
-        )
-        if new and (id := self.arrival.document.header.get("corrects")) and (corrected := draft.pages.claim(id)):
+        revised = self._revised_version()
+        new = self._revise(revised, old, found) if revised else self._recompile(old, [f for f in found if f.wanted])
+        self._link_correction(new)
+        stamped = [claim._replace(evidence=self._stamped(claim)) for claim in new]
+        self._file_or_bind(stamped, page)
+        self._record_doubts(stamped)
+        # The summary of a revision would be of its new part alone.
+        page.lines["summary"] = [Line(escape(self.reading.summary))] if self.reading.summary and not revised else []
+        self._record_what_it_fed()
+
+    def _revised_version(self) -> Source | None:
+        """The compiled version that this text revises, if there is one."""
+        previous = self.previous
+        is_revised = previous and previous.version != self.source.version and previous.state == "compiled"
+        return previous if is_revised else None
+
+    def _link_correction(self, new: list[Found]) -> None:
+        """The first new claim replaces the one that the document's header says it corrects."""
+        if new and (id := self.arrival.document.header.get("corrects")) and (corrected := self.draft.pages.claim(id)):
             replaces = tuple(e.key for e in corrected[1].evidence)
             new[0] = new[0]._replace(evidence=new[0].evidence._replace(replaces=replaces))
-        stamped = [claim._replace(evidence=self._stamped(claim)) for claim in new]
-        self._file([claim for claim in stamped if not claim.evidence.linked_keys or not claim.evidence.reader], page)
-        for claim in (claim for claim in stamped if claim.evidence.linked_keys and claim.evidence.reader):
-            if not bind(draft, claim.evidence, self.source.date):
-                self._file([claim], page)
-        for e in (claim.evidence for claim in stamped):
+
+    def _file_or_bind(self, claims: list[Found], source_page: PageDraft) -> None:
+        """A model's claim that is linked to other evidence is filed by its subject only if it cannot be bound."""
+        self._file([c for c in claims if not c.evidence.linked_keys or not c.evidence.reader], source_page)
+        for claim in (c for c in claims if c.evidence.linked_keys and c.evidence.reader):
+            if not bind(self.draft, claim.evidence, self.source.date):
+                self._file([claim], source_page)
+
+    def _record_doubts(self, claims: list[Found]) -> None:
+        for e in (claim.evidence for claim in claims):
             for key in e.judged("doubts"):
-                draft.pages.doubt(e.key, key)
-        summary = [Line(escape(self.reading.summary))] if self.reading.summary else []
-        # The summary of a revision would be of its new part alone.
-        page.lines["summary"] = [] if is_revised else summary
-        fed = draft.pages.evidence_from(self.source.id)
-        draft.put_source(self.source._replace(fed=tuple(sorted(e.key for _, e in fed))))
+                self.draft.pages.doubt(e.key, key)
+
+    def _record_what_it_fed(self) -> None:
+        """Lists its evidence in the source's record, and marks the pages that a model has yet to write."""
+        fed = self.draft.pages.evidence_from(self.source.id)
+        self.draft.put_source(self.source._replace(fed=tuple(sorted(e.key for _, e in fed))))
         for page_draft in (page_draft for page_draft, e in fed if e.reader and "subject" in page_draft.state):
             page_draft.state["unwritten"] = "true"
 
@@ -182,33 +208,12 @@ class _Compilation:
 
     def _recompile(self, old: list[tuple[PageDraft, Evidence]], found: list[Found]) -> list[Found]:
         """The new reading replaces the old, except in sentences about which something has been decided."""
-        pages = {page_draft for page_draft, _ in old}
-        linked = {
-            key
-            for page_draft in pages
-            for e in page_draft.evidence.values()
-            for key in (*e.replaces, *e.beside, *e.same)
-        }
-        decided = self.deleted | {
-            quote_key_of(e.key)
-            for _, e in old
-            if e.key in linked or e.accepted or e.rejected or e.promoted or e.replaces or e.beside or e.same
-        }
+        decided = self.deleted | _decided_quotes(old)
         new = [f for f in found if quote_key(self.source.id, f.evidence.quote) not in decided]
         for page_draft, e in old:
             if quote_key_of(e.key) in decided:
                 continue
-            home = self.draft.pages.directory.homes
-            heirs = [
-                f
-                for f in new
-                if f.evidence.quote == e.quote
-                and not f.evidence.reader
-                and any(h.title == (e.subject or page_draft.subject) for h in home(f.subject))
-            ]
-            heir = max(
-                heirs, key=lambda f: (f.evidence.attribute == e.attribute, f.evidence.value == e.value), default=None
-            )
+            heir = self._heir(page_draft, e, new)
             if heir is None:
                 page_draft.remove([e])
                 continue
@@ -219,6 +224,20 @@ class _Compilation:
             redated = self.previous and self.previous.date != self.source.date
             page_draft.put(again if redated else again._replace(date=e.date, dated=e.dated))
         return new
+
+    def _heir(self, page_draft: PageDraft, e: Evidence, found: list[Found]) -> Found | None:
+        """The claim of the new reading that is closest to the evidence, of those with its sentence and its subject."""
+        homes = self.draft.pages.directory.homes
+        heirs = [
+            f
+            for f in found
+            if f.evidence.quote == e.quote
+            and not f.evidence.reader
+            and any(h.title == (e.subject or page_draft.subject) for h in homes(f.subject))
+        ]
+        return max(
+            heirs, key=lambda f: (f.evidence.attribute == e.attribute, f.evidence.value == e.value), default=None
+        )
 
     def _revise(self, previous: Source, old: list[tuple[PageDraft, Evidence]], found: list[Found]) -> list[Found]:
         draft, source = self.draft, self.source

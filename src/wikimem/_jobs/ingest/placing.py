@@ -45,9 +45,26 @@ class Placement:
 
 
 def place(draft: Draft, arrival: Arrival, options: Options) -> Placement:
-    label = arrival.places[0] if arrival.in_raw else arrival.label
     if arrival.failure:
         raise arrival.failure
+    if passed_over := _passed_over(draft, arrival):
+        return passed_over
+    known = _known_source(draft, arrival)
+    found = _again(draft, arrival, known, options) if known else _first_time(draft, arrival, options)
+    if found.source and not arrival.named and hold_key(found.path, arrival.version) in draft.journal.held(*SET_ASIDE):
+        return Placement("skipped", found.path, "it was undone, or is in review; name it to compile it")
+    if found.source and options.defer and found.needs_extraction:
+        return _queued(found, found.source)
+    return found
+
+
+def _label(arrival: Arrival) -> str:
+    return arrival.places[0] if arrival.in_raw else arrival.label
+
+
+def _passed_over(draft: Draft, arrival: Arrival) -> Placement | None:
+    """The placement of a link, of a file that cannot be read, or of an earlier version. None for anything else."""
+    label = _label(arrival)
     if arrival.in_raw and arrival.file and arrival.file.is_symlink():
         return Placement("skipped", label, "it is a link; name it to have its target copied")
     if not arrival.is_readable:
@@ -62,23 +79,27 @@ def place(draft: Draft, arrival: Arrival, options: Options) -> Placement:
         return Placement("skipped", label, reason)
     if arrival.in_raw and draft.vault.catalog.paths("holds", label) and not draft.sources.all("raw", label):
         return Placement("unchanged", label, "an earlier version of another source")
-    column, value = ("raw", label) if arrival.in_raw else ("origin", arrival.origin)
+    return None
+
+
+def _known_source(draft: Draft, arrival: Arrival) -> Source | None:
+    """The source that the arrival is a version of, going by its path in raw/ or by its origin."""
+    column, value = ("raw", _label(arrival)) if arrival.in_raw else ("origin", arrival.origin)
     known = next(iter(draft.sources.all(column, value) if value else ()), None)
-    if known and known.converted != arrival.is_converted:
-        known = None
-    if known and not arrival.in_raw and known.state == "retracted" and known.version != arrival.version:
-        known = None
-    found = _again(draft, arrival, known, options) if known else _first_time(draft, arrival, options)
-    if found.source and not arrival.named and hold_key(found.path, arrival.version) in draft.journal.held(*SET_ASIDE):
-        return Placement("skipped", found.path, "it was undone, or is in review; name it to compile it")
-    if found.source and options.defer and found.needs_extraction:
-        waiting = found.source._replace(state="waiting")
-        if found.previous and found.previous.state != "waiting":
-            # The record keeps the version that its claims came from, so the new text counts as changed.
-            moved = {found.previous.version: found.previous.path} if found.path != found.previous.path else {}
-            waiting = found.previous._replace(path=found.path, earlier={**found.previous.earlier, **moved})
-        return replace(found, status="waiting", reason="queued", source=waiting)
-    return found
+    if not known or known.converted != arrival.is_converted:
+        return None
+    if not arrival.in_raw and known.state == "retracted" and known.version != arrival.version:
+        return None
+    return known
+
+
+def _queued(found: Placement, source: Source) -> Placement:
+    waiting = source._replace(state="waiting")
+    if found.previous and found.previous.state != "waiting":
+        # The record keeps the version that its claims came from, so the new text counts as changed.
+        moved = {found.previous.version: found.previous.path} if found.path != found.previous.path else {}
+        waiting = found.previous._replace(path=found.path, earlier={**found.previous.earlier, **moved})
+    return replace(found, status="waiting", reason="queued", source=waiting)
 
 
 def _dated(draft: Draft, arrival: Arrival, options: Options) -> tuple[str, str]:
@@ -127,51 +148,65 @@ def _again(draft: Draft, arrival: Arrival, known: Source, options: Options) -> P
 
 
 def _first_time(draft: Draft, arrival: Arrival, options: Options) -> Placement:
-    label = arrival.places[0] if arrival.in_raw else arrival.label
-    # A picture in raw/ is recorded all the same, or every run would look at it again. So is a note that has a key.
-    if arrival.document.empty and not (arrival.in_raw and (arrival.is_picture or arrival.is_typed)):
+    label = _label(arrival)
+    if _has_nothing_to_record(arrival):
         return Placement("skipped", label, "it has no text")
     date, dated = _dated(draft, arrival, options)
     twins = [s for s in draft.sources.all("version", arrival.version) if s.state != "copy"]
-    if arrival.in_raw and (
-        gone := next((s for s in twins if not (draft.vault.root / s.path).exists() and s.path not in draft.files), None)
-    ):
+    if arrival.in_raw and (gone := _first_without_a_file(draft, twins)):
         return Placement("moved", label, f"from {gone.path}", gone._replace(path=label), gone)
-    twin = next((s for s in reversed(twins) if dated != "stated" or s.date == date), None)
-    if twin and arrival.is_typed and dated != "stated" and (twin.state == "retracted" or not _still_holds(draft, twin)):
-        twin = None  # Said again after it had stopped being so: that is news.
+    twin = _repeated_source(draft, arrival, twins, date, dated)
     if twin and not arrival.in_raw:
-        if twin.state == "waiting":
-            return _again(draft, arrival, twin, options)
-        return (
-            Placement("skipped", twin.path, "it is retracted")
-            if twin.state == "retracted"
-            else Placement(
-                "unchanged" if not arrival.file or posixpath.basename(twin.path) == arrival.file.name else "copy",
-                twin.path,
-                "the wiki has this text",
-            )
-        )
+        return _as_repeat(draft, arrival, twin, options)
     path = label if arrival.in_raw else _new_path(draft, arrival)
-    stem = posixpath.splitext(posixpath.basename(path))[0]
-    stem = re.sub(r" [0-9a-f]{32}(?:_all)?$", "", stem)  # Notion's id
-    title = arrival.document.title or (f"Note of {date[:10]}" if arrival.is_typed else stem)
     source = Source(
-        id=source_id(path, arrival.version), path=path, title=title[:200], version=arrival.version,
-        date=date, dated=dated, recorded=draft.now, author=arrival.document.author[:200], trust=options.trust,
-        origin=arrival.origin, url=arrival.label if arrival.url else "", agent=draft.vault.agent,
+        id=source_id(path, arrival.version), path=path, title=_title(arrival, path, date)[:200],
+        version=arrival.version, date=date, dated=dated, recorded=draft.now, author=arrival.document.author[:200],
+        trust=options.trust, origin=arrival.origin, url=arrival.label if arrival.url else "", agent=draft.vault.agent,
         converted=arrival.is_converted, doi=arrival.document.header.get("doi", "")[:200],
     )  # fmt: skip
+    return _as_new(arrival, source, twin)
+
+
+def _has_nothing_to_record(arrival: Arrival) -> bool:
+    # A picture in raw/ is recorded all the same, or every run would look at it again. So is a note that has a key.
+    return arrival.document.empty and not (arrival.in_raw and (arrival.is_picture or arrival.is_typed))
+
+
+def _first_without_a_file(draft: Draft, sources: list[Source]) -> Source | None:
+    return next((s for s in sources if not (draft.vault.root / s.path).exists() and s.path not in draft.files), None)
+
+
+def _repeated_source(draft: Draft, arrival: Arrival, twins: list[Source], date: str, dated: str) -> Source | None:
+    """Of the sources with the arrival's text, the one that it only repeats."""
+    twin = next((s for s in reversed(twins) if dated != "stated" or s.date == date), None)
+    if twin and arrival.is_typed and dated != "stated" and (twin.state == "retracted" or not _still_holds(draft, twin)):
+        return None  # Said again after it had stopped being so: that is news.
+    return twin
+
+
+def _as_repeat(draft: Draft, arrival: Arrival, twin: Source, options: Options) -> Placement:
+    if twin.state == "waiting":
+        return _again(draft, arrival, twin, options)
+    if twin.state == "retracted":
+        return Placement("skipped", twin.path, "it is retracted")
+    is_same_file = not arrival.file or posixpath.basename(twin.path) == arrival.file.name
+    return Placement("unchanged" if is_same_file else "copy", twin.path, "the wiki has this text")
+
+
+def _title(arrival: Arrival, path: str, date: str) -> str:
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    stem = re.sub(r" [0-9a-f]{32}(?:_all)?$", "", stem)  # Notion's id
+    return arrival.document.title or (f"Note of {date[:10]}" if arrival.is_typed else stem)
+
+
+def _as_new(arrival: Arrival, source: Source, twin: Source | None) -> Placement:
     if twin:
-        return Placement("copy", path, f"a copy of {twin.path}", source._replace(state="copy"))
+        return Placement("copy", source.path, f"a copy of {twin.path}", source._replace(state="copy"))
     if arrival.document.derived:
-        return Placement(
-            "skipped",
-            path,
-            "wikimem wrote this text, so it is no evidence",
-            source._replace(state="derived") if arrival.in_raw else None,
-        )
-    return Placement("compiled", path, "", source)
+        record = source._replace(state="derived") if arrival.in_raw else None
+        return Placement("skipped", source.path, "wikimem wrote this text, so it is no evidence", record)
+    return Placement("compiled", source.path, "", source)
 
 
 def _still_holds(draft: Draft, source: Source) -> bool:

@@ -84,57 +84,91 @@ def revise(
     schema: Schema,
 ) -> Revision:
     """`old_quotes` are the sentences of the earlier text: only the others can bring new claims."""
-    revision = Revision()
-    places: dict[str, list[Statement | Evidence]] = {}
-    for statement in statements:
-        places.setdefault(statement.quote, []).append(statement)
+    revision, places = Revision(), _by_quote(statements)
     whole = {e.key for _, e in old if all(quote.text in places for quote in e.more_quotes)}
     old_quotes = old_quotes | {e.quote for _, e in old if e.key in whole}
-    fresh = [f for f in found if f.evidence.quote not in old_quotes]
-    said = [set(_said(f.evidence.quote, schema)) for f in fresh]
-    heirs: dict[int, list[str]] = {}
-    absorbed: set[int] = set()
+    fresh = _FreshClaims(found, old_quotes, schema)
     for page_draft, e in old:
-        lines = places.get(e.quote) or [f.evidence for f in found if f.evidence.quote == e.quote]
-        if lines and e.key in whole:
-            at = min(lines, key=lambda s: abs(s.start_line - e.start_line))
-            page = at.setting.page if isinstance(at, Statement) else at.page
-            more = tuple(
-                Quote(s.start_line, s.end_line, s.quote, q.speaker) for q in e.more_quotes for s in places[q.text][:1]
-            )
-            moved = e._replace(start_line=at.start_line, end_line=at.end_line, page=page, more_quotes=more)
-            revision.kept.append((page_draft, moved))
-            continue
-        words = set(_said(e.quote, schema))
-        ranks = [
-            (_rank(page_draft, e, f, len(words & other) / (len(words) or 1), schema), i)
-            for i, (f, other) in enumerate(zip(fresh, said, strict=True))
-        ]
-        rank, i = max(ranks, key=lambda pair: pair[0], default=((False, 0.0, False, False), -1))
-        if not rank[0] and rank[1] < _ALIKE:
-            revision.ended.append((page_draft, e))
-            continue
-        new = fresh[i].evidence
-        same_fact = (
-            rank[0]
-            and same_value(e.value, new.value, schema.spellings)
-            and (e.negated, e.kind == "maybe") == (new.negated, new.kind == "maybe")
-        )
-        # A sentence that was cut in two still says it all.
-        both = " ".join(dict.fromkeys(f.evidence.quote for f in fresh[max(0, i - 1) : i + 2]))
-        before, after = (" ".join(quote.text for quote in sorted(side.quotes)) for side in (e, new))
-        if i not in absorbed and (
-            same_fact or (not rank[0] and any(still_says(before, text, schema) for text in (after, both)))
-        ):
-            revision.reworded.append((page_draft, e, new))
-            absorbed.add(i)
+        if e.key in whole and (lines := _lines_of(e.quote, places, found)):
+            revision.kept.append((page_draft, _moved(e, lines, places)))
+        elif wording := fresh.follow(page_draft, e):
+            revision.reworded.append((page_draft, e, wording))
         else:
             revision.ended.append((page_draft, e))
-            heirs.setdefault(i, []).append(e.key)
-    for i, f in enumerate(fresh):
-        if i not in absorbed and (f.wanted or i in heirs):
-            revision.new.append(f._replace(evidence=f.evidence._replace(replaces=tuple(heirs.get(i, ())))))
+    revision.new = fresh.remaining()
     return revision
+
+
+def _by_quote(statements: Sequence[Statement]) -> dict[str, list[Statement]]:
+    places: dict[str, list[Statement]] = {}
+    for statement in statements:
+        places.setdefault(statement.quote, []).append(statement)
+    return places
+
+
+def _lines_of(quote: str, places: dict[str, list[Statement]], found: Sequence[Found]) -> Sequence[Statement | Evidence]:
+    """Where the new text has the quote: as a sentence, or else as what a claim cites."""
+    return places.get(quote) or [f.evidence for f in found if f.evidence.quote == quote]
+
+
+def _moved(e: Evidence, lines: Sequence[Statement | Evidence], places: dict[str, list[Statement]]) -> Evidence:
+    """The evidence at the nearest of the lines that now have its quote."""
+    at = min(lines, key=lambda s: abs(s.start_line - e.start_line))
+    page = at.setting.page if isinstance(at, Statement) else at.page
+    more = tuple(Quote(s.start_line, s.end_line, s.quote, q.speaker) for q in e.more_quotes for s in places[q.text][:1])
+    return e._replace(start_line=at.start_line, end_line=at.end_line, page=page, more_quotes=more)
+
+
+class _FreshClaims:
+    """The claims from sentences that the earlier text lacked. Each may reword one old claim, or replace several."""
+
+    def __init__(self, found: Sequence[Found], old_quotes: frozenset[str], schema: Schema) -> None:
+        self._schema = schema
+        self._claims = [f for f in found if f.evidence.quote not in old_quotes]
+        self._words = [set(_said(f.evidence.quote, schema)) for f in self._claims]
+        self._replaced: dict[int, list[str]] = {}  # by position, the keys of the old evidence
+        self._absorbed: set[int] = set()  # the positions of those that reword an old claim
+
+    def follow(self, page_draft: PageDraft, old: Evidence) -> Evidence | None:
+        """Pairs the evidence with the closest claim. Returns its new wording, or None if it has ended."""
+        (same_slot, shared, _, _), i = self._closest(page_draft, old)
+        if not same_slot and shared < _ALIKE:
+            return None
+        new = self._claims[i].evidence
+        if i not in self._absorbed and (_is_same_fact(old, new, self._schema) if same_slot else self._restates(i, old)):
+            self._absorbed.add(i)
+            return new
+        self._replaced.setdefault(i, []).append(old.key)
+        return None
+
+    def remaining(self) -> list[Found]:
+        """The claims that are new, each with the keys of what it replaces."""
+        return [
+            f._replace(evidence=f.evidence._replace(replaces=tuple(self._replaced.get(i, ()))))
+            for i, f in enumerate(self._claims)
+            if i not in self._absorbed and (f.wanted or i in self._replaced)
+        ]
+
+    def _closest(self, page_draft: PageDraft, old: Evidence) -> tuple[tuple[bool, float, bool, bool], int]:
+        """The best rank, and the position of the claim that has it."""
+        words = set(_said(old.quote, self._schema))
+        ranks = [
+            (_rank(page_draft, old, f, len(words & other) / (len(words) or 1), self._schema), i)
+            for i, (f, other) in enumerate(zip(self._claims, self._words, strict=True))
+        ]
+        return max(ranks, key=lambda pair: pair[0], default=((False, 0.0, False, False), -1))
+
+    def _restates(self, i: int, old: Evidence) -> bool:
+        new = self._claims[i].evidence
+        # A sentence that was cut in two still says it all.
+        both = " ".join(dict.fromkeys(f.evidence.quote for f in self._claims[max(0, i - 1) : i + 2]))
+        before, after = (" ".join(quote.text for quote in sorted(side.quotes)) for side in (old, new))
+        return any(still_says(before, text, self._schema) for text in (after, both))
+
+
+def _is_same_fact(old: Evidence, new: Evidence, schema: Schema) -> bool:
+    same_stance = (old.negated, old.kind == "maybe") == (new.negated, new.kind == "maybe")
+    return same_value(old.value, new.value, schema.spellings) and same_stance
 
 
 def _rank(

@@ -27,25 +27,34 @@ class Effect:
 
 def effects(draft: Draft) -> Iterator[Effect]:
     known = {e.key for page_draft in draft.pages.loaded.values() for e in page_draft.loaded}
-    for page_draft in [
-        page_draft for page_draft in draft.pages.loaded.values() if page_draft.touched and page_draft.evidence
-    ]:
-        claims = {claim.id: claim for claim in draft.pages.beliefs(page_draft).claims}
-        before = _statuses_before(draft, page_draft)
-        new = {id: [e.source for e in c.evidence if e.key not in known] for id, c in claims.items()}
-        for id, claim in claims.items():
-            for i, source in enumerate(dict.fromkeys(new[id])):
-                first = not i and id not in before and len(new[id]) == len(claim.evidence)
-                yield Effect("added" if first else "confirmed", source, page_draft, claim)
-            if (
-                claim.status in ("superseded", "disputed")
-                and before.get(id) != claim.status
-                and (id in before or new[id])
-            ):
-                causes = [s for other in (claim.superseded_by, *claim.rivals, id) for s in new.get(other, ())]
-                causes += [s.id for s in draft.sources.succession(draft.sources.get(claim.wording.source)).replaced_by]
-                cause = next(iter(causes), claim.evidence[-1].source)
-                yield Effect(claim.status, cause, page_draft, claim, claims.get(claim.superseded_by))
+    changed = [page_draft for page_draft in draft.pages.loaded.values() if page_draft.touched and page_draft.evidence]
+    for page_draft in changed:
+        yield from _effects_on_page(draft, page_draft, known)
+
+
+def _effects_on_page(draft: Draft, page_draft: PageDraft, known_keys: set[str]) -> Iterator[Effect]:
+    claims = {claim.id: claim for claim in draft.pages.beliefs(page_draft).claims}
+    before = _statuses_before(draft, page_draft)
+    new = {id: [e.source for e in c.evidence if e.key not in known_keys] for id, c in claims.items()}
+    for id, claim in claims.items():
+        if new[id]:
+            yield from _support(page_draft, claim, new[id], existed=id in before)
+        if claim.status in ("superseded", "disputed") and before.get(id) != claim.status and (id in before or new[id]):
+            yield Effect(claim.status, _cause(draft, claim, new), page_draft, claim, claims.get(claim.superseded_by))
+
+
+def _support(page_draft: PageDraft, claim: Belief, new_sources: list[str], *, existed: bool) -> Iterator[Effect]:
+    """The first source of a wholly new claim adds it. Any other confirms it."""
+    is_new = not existed and len(new_sources) == len(claim.evidence)
+    for i, source in enumerate(dict.fromkeys(new_sources)):
+        yield Effect("added" if is_new and not i else "confirmed", source, page_draft, claim)
+
+
+def _cause(draft: Draft, claim: Belief, new_sources: Mapping[str, list[str]]) -> str:
+    """The id of the source that superseded or disputed the claim. `new_sources` are by claim."""
+    causes = [s for other in (claim.superseded_by, *claim.rivals, claim.id) for s in new_sources.get(other, ())]
+    causes += [s.id for s in draft.sources.succession(draft.sources.get(claim.wording.source)).replaced_by]
+    return next(iter(causes), claim.evidence[-1].source)
 
 
 def _statuses_before(draft: Draft, page_draft: PageDraft) -> Mapping[str, str]:

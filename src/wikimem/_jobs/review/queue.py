@@ -9,7 +9,7 @@ from wikimem._core.errors import NotFound
 from wikimem._core.markup import code_span, link
 from wikimem._core.text.names import likeness
 from wikimem._core.text.words import content, words
-from wikimem._core.values import Belief, digest
+from wikimem._core.values import Belief, Evidence, digest
 from wikimem._jobs.review.merging import merge_pages
 from wikimem._store.census import census
 from wikimem._store.draft import Draft, PageDraft
@@ -133,18 +133,30 @@ def decide(draft: Draft, item: Item, *, accept: bool) -> None:
         page_draft.put(pieces[0]._replace(beside=(*pieces[0].beside, *theirs)))
         draft.journal.decide("keep", keys + theirs, f"on {where}, {_said(favoured)} and {_said(others[0])} both hold")
     else:
-        losers = [claim for claim in others if item.kind == "dispute" and _never_held(claim, favoured)]
-        # What a loser had replaced is now replaced by the winner.
-        ids = {loser.id for loser in losers}
-        before = [claim for claim in draft.pages.beliefs(page_draft).claims if claim.superseded_by in ids]
-        replaced = (*pieces[-1].replaces, *theirs, *(claim.evidence[-1].key for claim in before))
-        # Evidence with a later date would take the place back.
-        void = [e for claim in others for e in claim.evidence if claim in losers or e.date > pieces[-1].date]
-        page_draft.put(*(page_draft.evidence[e.key]._replace(rejected=draft.now) for e in void))
-        page_draft.put(pieces[-1]._replace(accepted=draft.now, replaces=replaced))
+        _let_win(draft, page_draft, item, pieces[-1], theirs)
         draft.journal.decide(
             "accept", keys + theirs, f"on {where}, {_said(favoured)} over {' and '.join(map(_said, others))}"
         )
+
+
+def _let_win(draft: Draft, page_draft: PageDraft, item: Item, latest: Evidence, rival_keys: tuple[str, ...]) -> None:
+    """Makes the item's favoured claim replace the others. `latest` is its last piece of evidence."""
+    favoured, *others = item.claims
+    losers = [claim for claim in others if item.kind == "dispute" and _never_held(claim, favoured)]
+    # What a loser had replaced is now replaced by the winner.
+    ids = {loser.id for loser in losers}
+    before = [claim for claim in draft.pages.beliefs(page_draft).claims if claim.superseded_by in ids]
+    replaced = (*latest.replaces, *rival_keys, *(claim.evidence[-1].key for claim in before))
+    _reject_rival_evidence(draft, page_draft, others, losers, latest.date)
+    page_draft.put(latest._replace(accepted=draft.now, replaces=replaced))
+
+
+def _reject_rival_evidence(
+    draft: Draft, page_draft: PageDraft, rivals: list[Belief], losers: list[Belief], date: str
+) -> None:
+    """All that the losers have, and whatever is later than the winner's date, since it would take the place back."""
+    void = [e for claim in rivals for e in claim.evidence if claim in losers or e.date > date]
+    page_draft.put(*(page_draft.evidence[e.key]._replace(rejected=draft.now) for e in void))
 
 
 def _never_held(loser: Belief, winner: Belief) -> bool:

@@ -119,17 +119,29 @@ def _differences(
         now = after.get(old.id)
         if now and now.status in LIVE:
             continue
-        # Where a source or a correction is taken back, what it had replaced returns.
-        returned = (after.get(claim.id) for claim in before.values() if claim.superseded_by == old.id)
-        heir = after.get(now.superseded_by) if now else next((c for c in returned if c and c.status in LIVE), None)
-        if heir:
+        if heir := _heir(old, before, after):
             told.add(heir.id)
             yield "corrected" if heir.wording.source == PERSON else "changed", old, heir, heir.wording
         else:
-            yield "removed" if not now else "rejected" if now.status == "rejected" else "ended", old, None, old.wording
+            yield _kind_of_loss(now), old, None, old.wording
     for new in (claim for claim in after.values() if claim.id not in told and claim.status in (*LIVE, "upcoming")):
         if difference := _news(before.get(new.id), new):
             yield difference[0], None, new, difference[1]
+
+
+def _heir(old: Belief, before: Mapping[str, Belief], after: Mapping[str, Belief]) -> Belief | None:
+    """The claim that has taken the place of one that no longer holds."""
+    if now := after.get(old.id):
+        return after.get(now.superseded_by)
+    # Where a source or a correction is taken back, what it had replaced returns.
+    returned = (after.get(claim.id) for claim in before.values() if claim.superseded_by == old.id)
+    return next((claim for claim in returned if claim and claim.status in LIVE), None)
+
+
+def _kind_of_loss(now: Belief | None) -> str:
+    if not now:
+        return "removed"
+    return "rejected" if now.status == "rejected" else "ended"
 
 
 def _news(old: Belief | None, new: Belief) -> tuple[str, Evidence] | None:

@@ -17,6 +17,8 @@ from wikimem._store.pages.sources import read_source
 from wikimem._store.vault import Vault
 
 _NOT_UNDONE = ("init", "edits", "undo", "propose", "erase")
+# By path, the bytes before and after a commit.
+_Versions = dict[str, tuple[bytes | None, bytes | None]]
 
 
 def last_operation(draft: Draft, commit: str) -> Entry:
@@ -77,29 +79,41 @@ def _take_back(draft: Draft, parent: str, commit: str, operation: str | None) ->
     }
     ledgers = [path for path in versions if layout.is_ledger(path) and not layout.recorded_page(path)]
     for path in ledgers:
-        before, after = versions[path]
-        is_as_left = files.hash_of(vault.read(path)) == files.hash_of(after)
-        draft.files[path] = (
-            before if is_as_left else merge_file(vault, path, after or b"", vault.read(path) or b"", before or b"")[0]
-        )
+        draft.files[path] = _ledger_taken_back(vault, path, *versions[path])
     for page in dict.fromkeys(layout.recorded_page(path) or path for path in versions if path not in ledgers):
-        own = [path for path in (page, layout.record_of(page)) if path in versions]
-        before, after = versions.get(page, (None, None))
-        if journals.is_journal(page, decode(after or b"")) or (vault.read(page) is None and after is not None):
-            continue  # a person has deleted or moved it since
-        if all(
-            files.hash_of(vault.read(p)) == files.hash_of(vault.git.show(commit, p))
-            for p in (page, layout.record_of(page))
-        ):
-            draft.files |= {path: versions[path][0] for path in own}
-        elif operation == NOTE:
-            draft.files[page] = _without_note(page, vault.read(page) or b"", before or b"", after or b"")
-        elif occurs_in(decode(after or b"")):
-            draft.files[page] = merge_file(
-                vault, page, after or b"", vault.read(page) or b"", before or b"<!-- wikimem unsettled -->\n"
-            )[0]
-        else:
-            _rewind(draft, page, (commit, parent), ledgers)
+        _take_back_page(draft, page, versions, ledgers, (commit, parent), operation)
+
+
+def _ledger_taken_back(vault: Vault, path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+    if files.hash_of(vault.read(path)) == files.hash_of(after):
+        return before
+    return merge_file(vault, path, after or b"", vault.read(path) or b"", before or b"")[0]
+
+
+def _take_back_page(
+    draft: Draft, page: str, versions: _Versions, ledgers: list[str], commits: tuple[str, str], operation: str | None
+) -> None:
+    """`commits` are the one that is undone and its parent."""
+    vault, own_files = draft.vault, (page, draft.layout.record_of(page))
+    before, after = versions.get(page, (None, None))
+    if journals.is_journal(page, decode(after or b"")) or (vault.read(page) is None and after is not None):
+        return  # a person has deleted or moved it since
+    if _are_as_left(vault, own_files, commits[0]):
+        draft.files |= {path: versions[path][0] for path in own_files if path in versions}
+    elif operation == NOTE:
+        draft.files[page] = _without_note(page, vault.read(page) or b"", before or b"", after or b"")
+    elif occurs_in(decode(after or b"")):
+        draft.files[page] = _format1_page_taken_back(vault, page, before, after)
+    else:
+        _rewind(draft, page, commits, ledgers)
+
+
+def _are_as_left(vault: Vault, paths: tuple[str, ...], commit: str) -> bool:
+    return all(files.hash_of(vault.read(path)) == files.hash_of(vault.git.show(commit, path)) for path in paths)
+
+
+def _format1_page_taken_back(vault: Vault, page: str, before: bytes | None, after: bytes | None) -> bytes:
+    return merge_file(vault, page, after or b"", vault.read(page) or b"", before or b"<!-- wikimem unsettled -->\n")[0]
 
 
 def _without_note(path: str, now: bytes, before: bytes, after: bytes) -> bytes:

@@ -171,43 +171,46 @@ class _Grounding:
         return f"{heading(self.source)}\n{outline((self.statements[i], said(self.statements[i])) for i in near)}"
 
     def _found(self, proposal: Proposal, is_backed: bool) -> Found:
+        e = self._with_attribute(self._evidence(proposal, is_backed), proposal, is_backed)
+        subject = self._subject(proposal.fields.get("subject", ""), e.speaker)
+        topics = [ancestor.text for ancestor in proposal.cited[0].above if ancestor.depth]
+        # What someone says under a bullet of an outline is about that bullet, and not about them.
+        if topics and subject == e.speaker and not is_backed:
+            subject = tidy_name(topics[-1].partition(" (")[0]) or subject
+        return Found(subject, e)
+
+    def _evidence(self, proposal: Proposal, is_backed: bool) -> Evidence:
         first, fields = proposal.cited[0], proposal.fields
         kind = fields.get("kind", "")
-        speaker = self._speaker(first)
         cited = sorted(proposal.cited[:_MOST_QUOTES], key=lambda s: self.places[id(s)])
         # Quotes that stand in for a claim are run together, so they must have one speaker.
         cited = [s for s in cited if is_backed or s.speaker == first.speaker]
-        day = first.setting.date or self.source.day
-        since = fields.get("since", "")
-        # An event or a plan that lies ahead is news today. Only a state waits for its day.
-        since = since if since < day or _KINDS.get(kind) == "state" and kind != "action" else ""
         others = [s for s in cited if s is not first]
-        e = Evidence(
+        return Evidence(
             start_line=first.start_line, end_line=first.end_line, quote=first.quote, page=first.setting.page,
             more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote, self._speaker(s)) for s in others),
-            quotes_before=cited.index(first), speaker=speaker, context=first.context,
+            quotes_before=cited.index(first), speaker=self._speaker(first), context=first.context,
             text=fields["text"] if is_backed else " ".join([said(cited[0]), *(s.text for s in cited[1:])]),
             kind=_KINDS.get(kind, "state"), nature=kind if kind in _NATURES else "",
-            date=since if day and backs_day(first.quote, since, day) else first.setting.date,
-            reader=self.reader.prompter.model.spec,
+            date=self._date(first, kind, fields.get("since", "")), reader=self.reader.prompter.model.spec,
         )  # fmt: skip
-        attribute, value = (
-            self.reader.prompter.schema.attribute_name(fields.get("attribute", ""))[:40],
-            fields.get("value", ""),
-        )
+
+    def _date(self, statement: Statement, kind: str, since: str) -> str:
+        """The day that the model gave, if the sentence backs it, or else the sentence's own."""
+        day = statement.setting.date or self.source.day
+        # An event or a plan that lies ahead is news today. Only a state waits for its day.
+        since = since if since < day or _KINDS.get(kind) == "state" and kind != "action" else ""
+        return since if day and backs_day(statement.quote, since, day) else statement.setting.date
+
+    def _with_attribute(self, e: Evidence, proposal: Proposal, is_backed: bool) -> Evidence:
+        """The model's attribute if the quotes have its value. For a picked sentence, the one that the schema finds."""
+        attribute = self.reader.prompter.schema.attribute_name(proposal.fields.get("attribute", ""))[:40]
+        value = proposal.fields.get("value", "")
         if is_backed and attribute and value and fold(value) in fold(" ".join(s.text for s in proposal.cited)):
-            e = e._replace(attribute=attribute.replace(",", ""), value=value)
-        elif not self.reader.checker and (stated := self.reader.attribute_in(first.text)):
-            e = e._replace(attribute=stated[0], value=stated[1], guess="model")
-        subject = self._subject(fields.get("subject", ""), speaker)
-        topics = [ancestor.text for ancestor in first.above if ancestor.depth]
-        # What someone says under a bullet of an outline is about that bullet, and not about them.
-        return Found(
-            tidy_name(topics[-1].partition(" (")[0]) or subject
-            if topics and subject == speaker and not is_backed
-            else subject,
-            e,
-        )
+            return e._replace(attribute=attribute.replace(",", ""), value=value)
+        if not self.reader.checker and (stated := self.reader.attribute_in(proposal.cited[0].text)):
+            return e._replace(attribute=stated[0], value=stated[1], guess="model")
+        return e
 
     def _speaker(self, statement: Statement) -> str:
         return self.source.user if statement.speaker.lower() in ("user", "me") else statement.speaker

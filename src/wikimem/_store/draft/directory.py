@@ -64,17 +64,24 @@ class Directory:
     def homes(self, name: str, kind: str = "") -> list[Home]:
         if found := self.exact(name):
             return found + [home for home in self.exact(found[0].title) if home not in found]
-        key, core = self._schema.key(name), self._schema.core(name)
+        key = self._schema.key(name)
+        titles = self._titles_with_core(key, self._schema.core(name))
+        if not titles and " " not in key and name[:1].isupper():
+            titles = self._people_with_first_name(key, kind)
+        return self.exact(titles.pop()) if len(titles) == 1 else []
+
+    def _titles_with_core(self, key: str, core: str) -> set[str]:
         near = [(other, home) for other, home in self._by_core(core) if home not in self._gone]
         if key != core:
             # "Billing team" may be "Billing", unless that is already short for "Billing service".
             taken = {home for other, home in near if other != core and sorted(other.split()) != sorted(key.split())}
             near = [(other, home) for other, home in near if home not in taken]
-        titles = {home.title for _, home in near}
-        if not titles and " " not in key and name[:1].isupper():
-            starting = [home for other, home in (*self._stored("start", key), *self._added[key]) if other != key]
-            titles = {home.title for home in starting if "person" in (home.type, kind if home.parked else "")}
-        return self.exact(titles.pop()) if len(titles) == 1 else []
+        return {home.title for _, home in near}
+
+    def _people_with_first_name(self, key: str, kind: str) -> set[str]:
+        """Their titles. A parked subject has no type, so `kind` stands in for it."""
+        starting = [home for other, home in (*self._stored("start", key), *self._added[key]) if other != key]
+        return {home.title for home in starting if "person" in (home.type, kind if home.parked else "")}
 
     def pages(self) -> list[Home]:
         found = dict.fromkeys(home for _, home in chain(self._stored("unparked", ""), *self._added.values()))

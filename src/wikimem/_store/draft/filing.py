@@ -45,24 +45,43 @@ def file_under(
         draft.pages.add(draft.pages.get(homes[0].path), *pieces)
         return
     parked = next((home for home in homes if home.parked), Home(park_on.path, title, parked=True))
+    page_draft = _park(draft, parked, pieces)
+    _record_blocked_pages(draft, homes)
+    waiting = [e for e in page_draft.evidence.values() if e.subject == parked.title]
+    enough = _is_enough_for_a_page(draft, waiting)
+    # A person's page is never rewritten, and a second page for its subject would split it.
+    if (main or enough) and all(home.writable for home in homes):
+        fullest = max((name, title), key=lambda spelling: len(spelling.split()))
+        unpark(draft, parked, _new_page(draft, fullest, kind, pieces, waiting))
+
+
+def _park(draft: Draft, parked: Home, pieces: Sequence[Evidence]) -> PageDraft:
+    """Returns the page on which the evidence now waits."""
     page_draft = draft.pages.get(parked.path)
     draft.pages.add(page_draft, *(e._replace(subject=parked.title) for e in pieces))
     draft.pages.directory.add(parked.title, parked)
+    return page_draft
+
+
+def _record_blocked_pages(draft: Draft, homes: list[Home]) -> None:
     for home in homes:
         try:
             draft.pages.get(home.path)
         except InvalidFile as error:
             draft.pages.blocked[home.path] = error
-    waiting = [e for e in page_draft.evidence.values() if e.subject == parked.title]
+
+
+def _is_enough_for_a_page(draft: Draft, waiting: list[Evidence]) -> bool:
     excerpts = all(draft.sources.get(e.source).record and not e.reader for e in waiting)
     statements, sources = len({(e.source, e.quote) for e in waiting}), len({e.source for e in waiting})
-    enough = statements >= _EXCERPTS_FOR_A_PAGE and sources > 1 if excerpts else statements >= _FOR_A_PAGE
-    # A person's page is never rewritten, and a second page for its subject would split it.
-    if (main or enough) and all(home.writable for home in homes):
-        fullest = max((name, title), key=lambda spelling: len(spelling.split()))
-        is_chosen = kind and all(e.reader for e in pieces)
-        kind_of_page = draft.schema.type(kind).name if is_chosen else page_type(fullest, waiting, kind, draft.schema)
-        unpark(draft, parked, draft.pages.new(fullest, kind_of_page))
+    return statements >= _EXCERPTS_FOR_A_PAGE and sources > 1 if excerpts else statements >= _FOR_A_PAGE
+
+
+def _new_page(draft: Draft, title: str, kind: str, pieces: Sequence[Evidence], waiting: list[Evidence]) -> PageDraft:
+    """If a model read all the new pieces, the kind that it chose stands. Otherwise it is only a suggestion."""
+    is_chosen = kind and all(e.reader for e in pieces)
+    kind_of_page = draft.schema.type(kind).name if is_chosen else page_type(title, waiting, kind, draft.schema)
+    return draft.pages.new(title, kind_of_page)
 
 
 def unpark(draft: Draft, parked: Home, page: PageDraft) -> None:

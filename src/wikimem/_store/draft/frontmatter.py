@@ -18,6 +18,8 @@ OUR_KEYS = frozenset(
     "type title aliases confidence sources generated revision stale_after verified protected_since status "
     "superseded_by supersedes superseded_in_part_by supersedes_in_part".split()
 )
+# By frontmatter key, such as "supersedes", the title and path of each page.
+_Relations = dict[str, list[tuple[str, str]]]
 
 
 def page_confidence(draft: Draft, page_draft: PageDraft) -> float | None:
@@ -80,8 +82,17 @@ def provenance(page: PageDraft) -> dict[str, Any]:
 def succession(
     draft: Draft, page: PageDraft, source: Source | None, state: dict[str, Any]
 ) -> tuple[list[Line], dict[str, Any]]:
+    groups = _relations(draft, source, state)
+    notice = _notice(page, source, state, groups)
+    meta: dict[str, Any] = {key: [relative(page.path, path) for _, path in pages] for key, pages in groups.items()}
+    retired = groups["superseded_by"] or "archived" in state or (source and source.state == "retracted")
+    meta["status"] = "deprecated" if retired else ""
+    return notice, _track_own_keys(meta, state)
+
+
+def _relations(draft: Draft, source: Source | None, state: dict[str, Any]) -> _Relations:
     related = draft.sources.succession(source) if source else Succession()
-    groups: dict[str, list[tuple[str, str]]] = {
+    groups: _Relations = {
         key: [] for key in ("superseded_by", "superseded_in_part_by", "supersedes", "supersedes_in_part")
     }
     for keys, side in (
@@ -99,6 +110,10 @@ def succession(
     groups["supersedes"] += [
         (path.rpartition("/")[2][:-3], path) for path in state.get("absorbed", "").split("\n") if path
     ]
+    return groups
+
+
+def _notice(page: PageDraft, source: Source | None, state: dict[str, Any], groups: _Relations) -> list[Line]:
     notice = []
     for key, pages in groups.items() if source or "merged" in state else ():
         label = "Merged into" if "merged" in state else key.replace("_", " ").capitalize()
@@ -106,10 +121,12 @@ def succession(
         notice += [Line(f"**{label}** {links}.")] if pages else []
     if "archived" in state:
         notice.append(Line(f"**Archived** on {state['archived']}: nothing has confirmed or used it for a long time."))
-    meta: dict[str, Any] = {key: [relative(page.path, path) for _, path in pages] for key, pages in groups.items()}
-    retired = groups["superseded_by"] or "archived" in state or (source and source.state == "retracted")
-    meta["status"] = "deprecated" if retired else ""
+    return notice
+
+
+def _track_own_keys(meta: dict[str, Any], state: dict[str, Any]) -> dict[str, Any]:
+    """Records in the state which keys wikimem sets. Returns those, and the ones to clear."""
     # These keys may be a person's too, so only those that wikimem set are ever cleared.
     ours = state.get("keys", "").split(",")
     state["keys"] = ",".join(key for key, value in meta.items() if value)
-    return notice, {key: value for key, value in meta.items() if value or key in ours}
+    return {key: value for key, value in meta.items() if value or key in ours}

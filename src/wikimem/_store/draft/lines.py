@@ -49,27 +49,29 @@ def _in_a_row(claims: Iterable[Belief]) -> str:
 def record_lines(draft: Draft, page: PageDraft) -> list[Line]:
     """For a thing that builtin found in several records: what each of them decided, in date order."""
     sources = {e.source: draft.sources.get(e.source) for e in page.evidence.values() if not e.reader}
-    quotes, lines = {e.quote for e in page.evidence.values()}, []
-    for record in sorted((s for s in sources.values() if s.record), key=lambda s: (s.date, s.id))[-_LISTED:]:
-        title, path = page_of_document(draft, record)
-        every = [
-            c
-            for own in draft.pages.having("cites", record.id)
-            if own.path == path
-            for c in draft.pages.beliefs(own).claims
-        ]
-        # Subheadings hide the heading above them. What stands between the context and the consequences is the decision.
-        between = [c for c in every if c.wording.topic and not _AROUND_A_DECISION.search(c.wording.topic)]
-        lead = [
-            c
-            for c in _lead_claims([c for c in every if is_deciding(c.wording)] or between)
-            if c.wording.quote not in quotes
-        ]
-        standing = "superseded" if draft.sources.succession(record).replaced_by else record.standing.lower()
-        when = f"{record.date[:10]}, " if record.dated == "stated" else ""
-        line = f"{link(title, page.path, path)} ({when}{escape_inline(standing)})"
-        lines.append(Line(f"{line}: {_in_a_row(lead)}" if lead else line, tuple(c.id for c in lead), "- "))
-    return lines
+    quotes = {e.quote for e in page.evidence.values()}
+    records = sorted((s for s in sources.values() if s.record), key=lambda s: (s.date, s.id))
+    return [_record_line(draft, page, record, quotes) for record in records[-_LISTED:]]
+
+
+def _record_line(draft: Draft, page: PageDraft, record: Source, quotes: set[str]) -> Line:
+    """Leaves out the `quotes`, which the page has already."""
+    title, path = page_of_document(draft, record)
+    lead = [c for c in _lead_claims(_decision_claims(draft, record, path)) if c.wording.quote not in quotes]
+    standing = "superseded" if draft.sources.succession(record).replaced_by else record.standing.lower()
+    when = f"{record.date[:10]}, " if record.dated == "stated" else ""
+    line = f"{link(title, page.path, path)} ({when}{escape_inline(standing)})"
+    return Line(f"{line}: {_in_a_row(lead)}" if lead else line, tuple(c.id for c in lead), "- ")
+
+
+def _decision_claims(draft: Draft, record: Source, path: str) -> list[Belief]:
+    """The claims that say what a record decided, from its page at `path`."""
+    pages = (own for own in draft.pages.having("cites", record.id) if own.path == path)
+    every = [c for own in pages for c in draft.pages.beliefs(own).claims]
+    if deciding := [c for c in every if is_deciding(c.wording)]:
+        return deciding
+    # Subheadings hide the heading above them. What stands between the context and the consequences is the decision.
+    return [c for c in every if c.wording.topic and not _AROUND_A_DECISION.search(c.wording.topic)]
 
 
 def about_record(page: PageDraft, record: Source) -> list[Line]:

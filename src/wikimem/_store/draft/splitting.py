@@ -48,39 +48,49 @@ def split_long_pages(draft: Draft) -> None:
 
 
 def _split(draft: Draft, page: PageDraft) -> None:
-    stories, headings = _stories(draft.pages.beliefs(page).claims), _headings(page)
-    attributes = [story for story in stories if is_labelled(story.lead.wording)]
-    kept = (
-        {id(story) for story in attributes}
-        if len(attributes) <= _KEPT_ATTRIBUTES and "part_of" not in page.state
-        else set()
-    )
+    stories = _stories(draft.pages.beliefs(page).claims)
+    topics = _movable_by_topic(page, stories)
+    leaving = _longest_topics(topics, sum(story.words for story in stories) - LONGEST // 2)
+    whole = _whole_of(draft, page)
+    for names, group in _packed(leaving):
+        part = draft.pages.new_part(whole, _free_name(draft, whole, names))
+        pieces = [page.evidence[e.key] for story in group for claim in story.claims for e in claim.evidence]
+        draft.pages.move(page, pieces, part)
+        if any(e.reader for e in part.evidence.values()):
+            part.state["unwritten"] = "true"
+    whole.touch()
+
+
+def _movable_by_topic(page: PageDraft, stories: list[_Story]) -> dict[str, list[_Story]]:
+    headings = _headings(page)
+    keeps_attributes = _keeps_attributes(page, stories)
     topics: dict[str, list[_Story]] = defaultdict(list)
     for story in stories:
-        if id(story) not in kept and not any(_stays(page, claim, headings) for claim in story.claims):
-            e = story.lead.wording
+        e = story.lead.wording
+        if not (keeps_attributes and is_labelled(e)) and not any(_stays(page, c, headings) for c in story.claims):
             topics[headings.get(story.lead.id) or (e.topic if e.reader else "") or section_of(e)].append(story)
-    excess, leaving = sum(story.words for story in stories) - LONGEST // 2, list[tuple[str, list[_Story]]]()
+    return topics
+
+
+def _keeps_attributes(page: PageDraft, stories: list[_Story]) -> bool:
+    attributes = [story for story in stories if is_labelled(story.lead.wording)]
+    return len(attributes) <= _KEPT_ATTRIBUTES and "part_of" not in page.state
+
+
+def _longest_topics(topics: dict[str, list[_Story]], excess: int) -> list[tuple[str, list[_Story]]]:
+    """As many as it takes to shed `excess` words."""
+    leaving = []
     for topic in sorted(topics, key=lambda name: -sum(story.words for story in topics[name])):
         if excess > 0:
             leaving.append((topic, topics[topic]))
             excess -= sum(story.words for story in topics[topic])
-    whole = next(
-        (
-            draft.pages.get(home.path)
-            for home in draft.pages.directory.exact(page.subject)
-            if home.writable and not home.parked
-        ),
-        page,
-    )
-    for names, group in _packed(leaving):
-        part = draft.pages.new_part(whole, _free_name(draft, whole, names))
-        draft.pages.move(
-            page, [page.evidence[e.key] for story in group for claim in story.claims for e in claim.evidence], part
-        )
-        if any(e.reader for e in part.evidence.values()):
-            part.state["unwritten"] = "true"
-    whole.touch()
+    return leaving
+
+
+def _whole_of(draft: Draft, page: PageDraft) -> PageDraft:
+    """The page that the new parts belong to, which is another if this one is itself a part."""
+    homes = (home for home in draft.pages.directory.exact(page.subject) if home.writable and not home.parked)
+    return next((draft.pages.get(home.path) for home in homes), page)
 
 
 def _stays(page: PageDraft, claim: Belief, headings: dict[str, str]) -> bool:

@@ -47,7 +47,7 @@ def _in_short(e: Evidence) -> str:
 
 def write_bullet(claim: Belief, others: Mapping[str, Belief], remark: str = "") -> Bullet:
     """`remark` is plain text that a reader needs beside the claim, such as who says it."""
-    e, start = claim.wording, claim.valid_from[:10]
+    e = claim.wording
     if claim.status == "current" and e.source == PERSON and e.typed and not claim.doubts:
         return Bullet(topic_heading(e.topic), e.typed, (claim.id,), typed=True)
     notes = [escape_inline(remark)] if remark else []
@@ -55,25 +55,38 @@ def write_bullet(claim: Belief, others: Mapping[str, Belief], remark: str = "") 
         notes.append(escape_inline(e.subject))
     if claim.status in ("superseded", "rejected"):
         return _retired(claim, others.get(claim.superseded_by), notes)
-    section, pointers, stated = section_of(e), list[str](), claim.evidence[0].dated == "stated"
+    section, pointers, notes = _placed(claim, others, notes)
+    text = f"{_wording(claim)} ({'; '.join(notes)})" if notes else _wording(claim)
+    return Bullet(section, text, (claim.id, *pointers))
+
+
+def _placed(claim: Belief, others: Mapping[str, Belief], notes: list[str]) -> tuple[str, list[str], list[str]]:
+    """For a claim that is not retired: its section, the ids of the claims that it points to, and all its notes."""
+    start = claim.valid_from[:10]
     if claim.status == "disputed":
-        section, pointers = DISPUTED, [rival for rival in claim.rivals[:3] if rival in others]
-        against = (f"against {_in_short(others[rival].wording)}" for rival in pointers)
-        notes = [start, *notes, *against, *([_HELD[claim.held_by]] if claim.held_by else [])]
-    elif claim.status == "upcoming":
-        section, notes = COMING, [f"from {start}", *notes]
-    elif claim.doubts:
+        rivals = [rival for rival in claim.rivals[:3] if rival in others]
+        against = (f"against {_in_short(others[rival].wording)}" for rival in rivals)
+        return DISPUTED, rivals, [start, *notes, *against, *([_HELD[claim.held_by]] if claim.held_by else [])]
+    if claim.status == "upcoming":
+        return COMING, [], [f"from {start}", *notes]
+    section = section_of(claim.wording)
+    if claim.doubts:
         newer = claim.doubts[0]
-        pointers, notes = [newer.claim], [f"may be out of date, see {newer.date[:10]}: {_in_short(newer)}", *notes]
-    elif e.kind == "state" and is_labelled(e):
-        notes.insert(0, f"{'since' if stated else 'noted'} {start}")
-    elif stated and (
-        e.nature or (e.kind == "event" or e.was or e.guess == "cue" or e.negated and e.changed) and not e.topic
-    ):
-        notes.insert(0, start)
-    return Bullet(
-        section, f"{_wording(claim)} ({'; '.join(notes)})" if notes else _wording(claim), (claim.id, *pointers)
-    )
+        return section, [newer.claim], [f"may be out of date, see {newer.date[:10]}: {_in_short(newer)}", *notes]
+    when = _date_note(claim)
+    return section, [], notes if when is None else [when, *notes]
+
+
+def _date_note(claim: Belief) -> str | None:
+    """None for a claim that is shown without its date."""
+    e, start, stated = claim.wording, claim.valid_from[:10], claim.evidence[0].dated == "stated"
+    if e.kind == "state" and is_labelled(e):
+        return f"{'since' if stated else 'noted'} {start}"
+    return start if stated and (e.nature or (_tells_of_a_change(e) and not e.topic)) else None
+
+
+def _tells_of_a_change(e: Evidence) -> bool:
+    return bool(e.kind == "event" or e.was or e.guess == "cue" or (e.negated and e.changed))
 
 
 def _retired(claim: Belief, successor: Belief | None, notes: list[str]) -> Bullet:

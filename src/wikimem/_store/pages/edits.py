@@ -1,7 +1,7 @@
 """Reading what a person did to a page's claims. The hashes in its record show it, so no history is needed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from wikimem._core.markup import visible
@@ -39,24 +39,47 @@ def read_edits(page: Page, schema: Schema, now: str, person: Callable[[], str] =
     edits = HandEdits({e.key: e for e in page.evidence})
     if not has_edits(page):
         return edits
+    claims = _by_claim(page)
+    edited = [block for block in page.blocks if block.edited and block.kind in CITING]
+    _read_missing_claims(page, claims, edited, edits)
+    for block, cited in _with_cited_evidence(edited, claims):
+        if _is_struck(page, block):
+            _strike(edits, cited, now)
+        else:
+            fixed = correction(block.body, _contradicted(block, cited), schema, now, person())
+            edits.corrections.append((block, edits.evidence.setdefault(fixed.key, fixed)))
+    return edits
+
+
+def _by_claim(page: Page) -> dict[str, list[Evidence]]:
     claims: dict[str, list[Evidence]] = {}
     for e in page.evidence:
         claims.setdefault(e.claim, []).append(e)
-    edited = [block for block in page.blocks if block.edited and block.kind in CITING]
+    return claims
+
+
+def _read_missing_claims(page: Page, claims: dict[str, list[Evidence]], edited: list[Block], edits: HandEdits) -> None:
+    """A claim that the page no longer shows is deleted, unless a person typed over it: that bullet joins `edited`."""
     for id in (id for id in claims if id in page.expected):
         if id not in page.shown and (block := _retyped(page, claims[id][0], edited)):
             edited.append(block._replace(kind="claim", claims=(id,)))
         elif id not in page.shown or not visible(page.shown[id].body):
             edits.deleted += [edits.evidence.pop(e.key) for e in claims[id]]
-    for block in (block for block in edited if visible(block.body)):
-        cited = [claims[id] for id in block.own_claims if id in claims]
-        if cited and _is_struck(page, block):
-            edits.struck += (struck := [e for evidence in cited for e in evidence])
-            edits.evidence |= {e.key: e._replace(rejected=now) for e in struck}
-        elif cited:
-            fixed = correction(block.body, _contradicted(block, cited), schema, now, person())
-            edits.corrections.append((block, edits.evidence.setdefault(fixed.key, fixed)))
-    return edits
+
+
+def _with_cited_evidence(
+    blocks: list[Block], claims: dict[str, list[Evidence]]
+) -> Iterator[tuple[Block, list[list[Evidence]]]]:
+    """The blocks that still have text and cite a claim, each with the evidence of each of its claims."""
+    for block in blocks:
+        if visible(block.body) and (cited := [claims[id] for id in block.own_claims if id in claims]):
+            yield block, cited
+
+
+def _strike(edits: HandEdits, cited: list[list[Evidence]], now: str) -> None:
+    struck = [e for evidence in cited for e in evidence]
+    edits.struck += struck
+    edits.evidence |= {e.key: e._replace(rejected=now) for e in struck}
 
 
 def _is_struck(page: Page, block: Block) -> bool:

@@ -27,25 +27,39 @@ def parse_page(
     front, body = split_front(text)
     lines, first = split_lines(body), front.count("\n") + 1
     old = format1.parse(path, lines, first) if format1.occurs_in(body) else None
-    conflict = "<<<<<<< " in text and re.search(r"(?ms)^<{7} .*^>{7} ", text)
-    if conflict and (record or old):
-        line = text.count("\n", 0, conflict.start()) + 1
-        raise InvalidFile(path, line, "it has merge conflict markers.", hint="Run `wikimem lint --fix`.")
+    if record or old:
+        _refuse_conflict_markers(path, text)
     meta = dict(record.front) if record and not front.strip("\ufeff") else read_front(front, path)
     revisions = text_of(meta.get("revision")).split()
     written = [*(record.written_into(revisions) if record else ()), *adopted]
-    matcher = _Matcher(written, record.blocks if record else ())
-    pieces: list[Block] = []
-    for part in old.parts if old else [(lines, first)]:
-        pieces += [part] if isinstance(part, Block) else segments(*part, matcher.marks.__contains__)
+    blocks = _blocks(old.parts if old else [(lines, first)], written, record)
     page = Page(
-        path, front, meta, tuple(matcher.identified(pieces)), tuple(evidence), dict(record.state if record else {}),
+        path, front, meta, blocks, tuple(evidence), dict(record.state if record else {}),
         "\r\n" if text.partition("\n")[0].endswith("\r") else "\n", record,
     )  # fmt: skip
     if old:
         return _with_format1(page, old, written if revisions else [])
-    if not record:
-        return page
+    return _with_expected_claims(page, record, revisions, written) if record else page
+
+
+def _refuse_conflict_markers(path: str, text: str) -> None:
+    if "<<<<<<< " in text and (conflict := re.search(r"(?ms)^<{7} .*^>{7} ", text)):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise InvalidFile(path, line, "it has merge conflict markers.", hint="Run `wikimem lint --fix`.")
+
+
+def _blocks(
+    parts: Sequence[Block | tuple[list[str], int]], written: Sequence[BlockRecord], record: PageRecord | None
+) -> tuple[Block, ...]:
+    """A part is a block already, or else some lines with the number of the first."""
+    matcher = _Matcher(written, record.blocks if record else ())
+    pieces: list[Block] = []
+    for part in parts:
+        pieces += [part] if isinstance(part, Block) else segments(*part, matcher.marks.__contains__)
+    return tuple(matcher.identified(pieces))
+
+
+def _with_expected_claims(page: Page, record: PageRecord, revisions: list[str], written: Sequence[BlockRecord]) -> Page:
     # After a merge by hand nobody can tell a line that was deleted from one that was lost.
     by_hand = len(record.heads) > 1 and len(revisions) < 2
     is_unsettled = len(record.heads) > 1 or (bool(revisions) and revisions != record.heads)
@@ -136,27 +150,17 @@ class _Matcher:
         wanted = {record.hash: record for record in lost if record.identity not in self._found}
         marker = BULLET.match(piece.text)
         text, start, given = piece.text, len(marker[0]) if marker else 0, 0
-        ends = sorted(
-            {*(end for _, end in sentence_spans(text)), *(m.start() for m in re.finditer(r"\s*(?:\n|\Z)", text))}
-        )
+        ends = _possible_ends(text)
         while wanted and start < len(text):
-            later = [end for end in ends if end > start][:12]
-            end = next((end for end in reversed(later) if text_hash(text[start:end]) in wanted), 0)
-            following = len(text) - len(text[end or (later or [len(text)])[0] :].lstrip())
+            end, following = _wanted_span(text, start, ends, wanted)
             if end:
                 lead = marker[0] if marker and start == marker.end() else ""
                 if start - len(lead) > given:
                     yield Block("other", text[given:start], piece.line + text.count("\n", 0, given))
                 line = piece.line + text.count("\n", 0, start)
-                own = Block(
-                    "",
-                    text[start - len(lead) : following],
-                    line,
-                    lead=lead,
-                    body=text[start:end],
-                    extra=text[end:following],
-                )
-                yield self._as(own, wanted.pop(text_hash(text[start:end])))
+                body, extra = text[start:end], text[end:following]
+                own = Block("", text[start - len(lead) : following], line, lead=lead, body=body, extra=extra)
+                yield self._as(own, wanted.pop(text_hash(body)))
                 given = following
             start = following
         if given < len(text):
@@ -172,6 +176,19 @@ class _Matcher:
             return Block("other", piece.text, piece.line, marks=piece.marks)
         lost.remove(record)
         return self._as(piece, record, edited=True)
+
+
+def _possible_ends(text: str) -> list[int]:
+    """The ends of its sentences and of its lines."""
+    return sorted({*(end for _, end in sentence_spans(text)), *(m.start() for m in re.finditer(r"\s*(?:\n|\Z)", text))})
+
+
+def _wanted_span(text: str, start: int, ends: list[int], wanted: dict[str, BlockRecord]) -> tuple[int, int]:
+    """The end of the longest text from `start` that has a wanted hash, or else 0, and where to look next."""
+    later = [end for end in ends if end > start][:12]
+    end = next((end for end in reversed(later) if text_hash(text[start:end]) in wanted), 0)
+    passed = end or (later[0] if later else len(text))
+    return end, len(text) - len(text[passed:].lstrip())
 
 
 def _word_starts(text: str) -> Iterator[int]:
