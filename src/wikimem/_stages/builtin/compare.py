@@ -71,6 +71,15 @@ def _take_apart(
     found = [schema.spellings.get(t, t) for t in tokens(clause)]
     flipped = sum(t in schema.opposites for t in found) % 2 == 1
     found = [schema.opposites.get(t, t) for t in found]
+    order, amounts = _words_and_amounts(found, own, named, schema)
+    frame = frozenset(order) - named - {token for token, _ in amounts} - _MONEY
+    return frame, frozenset(named), tuple(amounts), tuple(order), flipped
+
+
+def _words_and_amounts(
+    found: list[str], own: set[str], named: set[str], schema: Schema
+) -> tuple[list[str], list[tuple[str, str]]]:
+    """The tokens that carry meaning, without the subject's `own`, and the amounts among them with their units."""
     order, amounts = [], []
     for i, token in enumerate(found):
         if token in STOP or token in schema.light or (token in own and (not is_number(token) or found[i - 1] in own)):
@@ -78,11 +87,13 @@ def _take_apart(
         order.append(token)
         if (is_number(token) or is_date(token) or token in _DAYS) and token not in named:
             amounts.append((token, _unit(token, found[i + 1 : i + 4])))
-    # Counted with the frame, so that figures for different years never meet.
+    return order, _without_years(amounts)
+
+
+def _without_years(amounts: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """A year is counted with the frame, so that figures for different years never meet."""
     years = {token for token, unit in amounts if unit == "year-number"}
-    amounts = [amount for amount in amounts if amount[0] not in years]
-    frame = frozenset(order) - named - {token for token, _ in amounts} - _MONEY
-    return frame, frozenset(named), tuple(amounts), tuple(order), flipped
+    return [amount for amount in amounts if amount[0] not in years]
 
 
 def _unit(token: str, following: list[str]) -> str:
@@ -99,13 +110,19 @@ def _unit(token: str, following: list[str]) -> str:
 
 def relate(a: Shape, b: Shape, schema: Schema) -> Relation:
     """`a` is the earlier."""
-    first, second = a.evidence, b.evidence
+    second = b.evidence
     if ACTION in a.attributes or ACTION in b.attributes:
         return _actions(a, b, schema)
     if a.is_settled and b.is_settled:
         return _attributes(a, b, schema) if a.attributes == b.attributes else Relation.APART
     if not a.words & b.words and not a.attributes & b.attributes and not (second.was or second.changed or second.guess):
         return Relation.APART
+    return _by_words(a, b, schema)
+
+
+def _by_words(a: Shape, b: Shape, schema: Schema) -> Relation:
+    """How two statements relate when the attribute of at least one is missing or only guessed."""
+    first, second = a.evidence, b.evidence
     if a.negated == b.negated and _same_words(a, b):
         repeated = first.kind == "event" and not a.amounts and first.date[:10] != second.date[:10]
         return Relation.APART if repeated else Relation.SAME
@@ -142,9 +159,14 @@ def _actions(a: Shape, b: Shape, schema: Schema) -> Relation:
     done = b.evidence.value == "done" or b.evidence.kind == "event" or schema.says("done", b.evidence.text)
     if a.evidence.value == "done" or not done or b.negated:
         return Relation.APART
+    return _completion(task, report, report_is_action=ACTION in b.attributes)
+
+
+def _completion(task: frozenset[str], report: frozenset[str], *, report_is_action: bool) -> Relation:
+    """Whether a report of something done closes an open task, by the share of the task's words that it has."""
     share = len(task & report) / len(task)
     specific = {word for word in task if is_number(word)} <= report
-    rival = ACTION in b.attributes and report - task and task - report
+    rival = report_is_action and report - task and task - report
     if share == 1 or (share >= 0.75 and specific and not rival):
         return Relation.CONFLICT
     return Relation.UNSURE if share >= 0.6 else Relation.APART
@@ -155,20 +177,29 @@ def _attributes(a: Shape, b: Shape, schema: Schema) -> Relation:
     equal = same_value(first.value, second.value, schema.spellings)
     names_old = bool(second.was) and same_value(first.value, second.was, schema.spellings)
     if a.qualifier != b.qualifier and not (names_old and not (a.qualifier and b.qualifier)):
-        one_sided = not a.qualifier or not b.qualifier
-        return Relation.UNSURE if one_sided and second.changed and not equal else Relation.APART
+        return _other_qualifier(a, b, equal=equal)
     if equal:
         return Relation.SAME if first.negated == second.negated else Relation.CONFLICT
     if first.negated or second.negated or "event" in (first.kind, second.kind):
         return Relation.APART
-    if names_old:
-        return Relation.CONFLICT
+    return Relation.CONFLICT if names_old else _other_value(a, b, schema)
+
+
+def _other_qualifier(a: Shape, b: Shape, *, equal: bool) -> Relation:
+    """The same attribute with another qualifier. `equal` says whether the values are the same."""
+    one_sided = not a.qualifier or not b.qualifier
+    return Relation.UNSURE if one_sided and b.evidence.changed and not equal else Relation.APART
+
+
+def _other_value(a: Shape, b: Shape, schema: Schema) -> Relation:
+    """The same attribute with another value, where the later statement does not name the earlier value."""
+    second = b.evidence
     known = schema.attribute(second.attribute)
     if known and not known.one:
         replacing = re.search(r"\b(?:instead|switched|migrated|only)\b", second.quote)
         return Relation.UNSURE if replacing else Relation.APART
-    units = [_units(e.value) for e in (first, second)]
-    if all(units) and not any(_comparable(x, y) for x in units[0] for y in units[1]):
+    units = _units(a.evidence.value), _units(second.value)
+    if all(units) and not _any_comparable(*units):
         return Relation.APART
     if schema.says("addition", second.quote) and not second.changed:
         return Relation.UNSURE
@@ -181,6 +212,10 @@ def _units(value: str) -> set[str]:
     return {
         _unit(found[i], found[i + 1 : i + 4]) for i in amounts[:2] if i == 0 or found[i - 1] in STOP or i - 1 in amounts
     }
+
+
+def _any_comparable(a: set[str], b: set[str]) -> bool:
+    return any(_comparable(x, y) for x in a for y in b)
 
 
 def _comparable(a: str, b: str) -> bool:
@@ -198,13 +233,23 @@ def _guessed(a: Shape, b: Shape, schema: Schema) -> Relation | None:
     by_cue = "model" not in (first.guess, second.guess)
     if same_value(first.value, second.value, schema.spellings):
         return (Relation.CONFLICT if second.negated else Relation.SAME) if by_cue else None
-    known = [schema.attribute(name) for name in shared]
-    if second.negated or any(attribute and not attribute.one for attribute in known):
+    if second.negated or _any_has_many_values(shared, schema):
         return None
-    if by_cue:
-        return (
-            Relation.CONFLICT if _says_changed(b, schema) else Relation.UNSURE if a.is_settled or b.is_settled else None
-        )
+    return _guessed_by_cue(a, b, schema) if by_cue else _guessed_by_model(a, b, schema)
+
+
+def _any_has_many_values(attributes: frozenset[str], schema: Schema) -> bool:
+    return any(known and not known.one for known in map(schema.attribute, attributes))
+
+
+def _guessed_by_cue(a: Shape, b: Shape, schema: Schema) -> Relation | None:
+    if _says_changed(b, schema):
+        return Relation.CONFLICT
+    return Relation.UNSURE if a.is_settled or b.is_settled else None
+
+
+def _guessed_by_model(a: Shape, b: Shape, schema: Schema) -> Relation | None:
+    first, second = a.evidence, b.evidence
     # A small model's attribute is too often wrong to retire anything, but it is worth a look.
     found = _polarity(a, b, schema) or _old_value(a, b, schema) or _amounts(a, b, schema) or _names(a, b, schema)
     short = max(len(first.value.split()), len(second.value.split())) <= _SHORT_VALUE
@@ -237,20 +282,30 @@ def _amounts(a: Shape, b: Shape, schema: Schema) -> Relation | None:
     gone, come = [x for x in a.amounts if x not in b.amounts], [x for x in b.amounts if x not in a.amounts]
     if len(gone) != 1 or len(come) != 1 or gone[0][1] != come[0][1] or a.names != b.names:
         return None
-    frames = [shape.frame - _PERIODS if gone[0][1] == "duration" else shape.frame for shape in (a, b)]
+    return _other_amount(a, b, gone[0][1], schema)
+
+
+def _other_amount(a: Shape, b: Shape, unit: str, schema: Schema) -> Relation | None:
+    """How two statements that differ in one amount of this unit relate, by the rest of their words."""
+    earlier, later = (a.frame - _PERIODS, b.frame - _PERIODS) if unit == "duration" else (a.frame, b.frame)
     if schema.says("addition", b.evidence.quote):
-        return Relation.UNSURE if frames[0] == frames[1] else None
-    if frames[0] == frames[1]:
-        # A thing can happen on several days, but it has one size.
-        repeatable = gone[0][1] in ("date", "weekday") and not b.evidence.changed
-        return Relation.UNSURE if repeatable or not (frames[0] or gone[0][1]) else Relation.CONFLICT
-    differing = frames[0] ^ frames[1]
-    if any(is_number(word) for word in differing) or differing & content(" ".join(schema.words["qualifiers"])):
+        return Relation.UNSURE if earlier == later else None
+    if earlier != later:
+        return _other_frame(earlier, later, schema, changed=b.evidence.changed)
+    # A thing can happen on several days, but it has one size.
+    repeatable = unit in ("date", "weekday") and not b.evidence.changed
+    return Relation.UNSURE if repeatable or not (earlier or unit) else Relation.CONFLICT
+
+
+def _other_frame(earlier: frozenset[str], later: frozenset[str], schema: Schema, *, changed: bool) -> Relation | None:
+    """Whether two amounts measure the same thing, although the words around them differ."""
+    differing = earlier ^ later
+    if any(map(is_number, differing)) or differing & content(" ".join(schema.words["qualifiers"])):
         return None
-    shared, nested = frames[0] & frames[1], frames[0] <= frames[1] or frames[1] <= frames[0]
-    if b.evidence.changed and shared and nested and len(differing) <= 1:
+    nested = earlier & later and (earlier <= later or later <= earlier)
+    if changed and nested and len(differing) <= 1:
         return Relation.CONFLICT
-    return Relation.UNSURE if (b.evidence.changed and _are_alike(*frames)) or (shared and nested) else None
+    return Relation.UNSURE if (changed and _are_alike(earlier, later)) or nested else None
 
 
 def _names(a: Shape, b: Shape, schema: Schema) -> Relation | None:

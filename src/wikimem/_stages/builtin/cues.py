@@ -65,27 +65,38 @@ def _forms(word: str) -> str:
 
 def facts_in(sentence: str, schema: Schema) -> list[Fact]:
     found: list[Fact] = []
-    names, cues = _patterns(schema)
     for clause in clauses(sentence) if len(sentence) <= _LONGEST else ():
-        stems = dict.fromkeys(stem(word) for word in re.findall(r"[^\W\d]+", clause.lower()))
-        candidates = [fact for match in names.finditer(clause) if (fact := _by_name(clause, match, schema))]
-        candidates += [fact for word in stems for cue in cues.get(word, ()) for fact in _by_cue(clause, *cue, schema)]
-        firm = [fact for fact in candidates if not fact.guess]
-        if not firm and candidates:
-            alike = dict.fromkeys(fact.attribute for fact in candidates if fact.value == candidates[0].value)
-            firm = [candidates[0]._replace(attribute=", ".join(alike))]
-        for fact in firm:
+        for fact in _firmest(_candidates(clause, schema)):
             if not any(
                 fact.value in other.value or other.value in fact.value for other in found if other.clause == clause
             ):
-                kind = known.kind if (known := schema.attribute(fact.attribute)) else "name"
-                was = (
-                    fact.was
-                    or old_value(clause.replace(fact.value, "", 1), kind)
-                    or old_value(sentence.partition(clause)[2], kind)
-                )
-                found.append(fact._replace(was=was if was != fact.value else "", clause=clause))
+                found.append(fact._replace(was=_replaced_value(fact, clause, sentence, schema), clause=clause))
     return found
+
+
+def _candidates(clause: str, schema: Schema) -> list[Fact]:
+    """Every fact that an attribute's name or one of its cues finds in the clause."""
+    names, cues = _patterns(schema)
+    stems = dict.fromkeys(stem(word) for word in re.findall(r"[^\W\d]+", clause.lower()))
+    named = [fact for match in names.finditer(clause) if (fact := _by_name(clause, match, schema))]
+    return named + [fact for word in stems for cue in cues.get(word, ()) for fact in _by_cue(clause, *cue, schema)]
+
+
+def _firmest(candidates: list[Fact]) -> list[Fact]:
+    """The facts that are no guess, or else the first guess, with every attribute that its value may belong to."""
+    firm = [fact for fact in candidates if not fact.guess]
+    if firm or not candidates:
+        return firm
+    alike = dict.fromkeys(fact.attribute for fact in candidates if fact.value == candidates[0].value)
+    return [candidates[0]._replace(attribute=", ".join(alike))]
+
+
+def _replaced_value(fact: Fact, clause: str, sentence: str, schema: Schema) -> str:
+    kind = known.kind if (known := schema.attribute(fact.attribute)) else "name"
+    was = (
+        fact.was or old_value(clause.replace(fact.value, "", 1), kind) or old_value(sentence.partition(clause)[2], kind)
+    )
+    return was if was != fact.value else ""
 
 
 def _subject_before(text: str) -> str:
@@ -120,52 +131,69 @@ def _by_cue(clause: str, attribute: Attribute, cue: str, pattern: re.Pattern[str
     if not match:
         return
     before, after = clause[: match.start()], clause[match.end() :].strip()
-    subject, guess = _subject_before(before), "cue" if cue.endswith("?") else ""
     if attribute.kind == "choice":
-        if (
-            subject
-            and re.search(r"\b(?:is|are|was|been|remains)\b", before)
-            and not without_dates(after).strip(" ,").removeprefix("on").removeprefix("again")
-        ):
-            if all(word in STOP for word in before[len(subject) :].replace("remains", "").split()):
-                yield Fact(attribute.name, match.group(), subject)
+        yield from _cue_as_value(attribute, match.group(), before, after)
     elif cue.startswith("X"):
-        plain_verb = all(word in STOP for word in before[len(subject) :].split())
-        if (
-            subject
-            and plain_verb
-            and value_at(
-                subject[:1].replace("T", "t") + subject[1:] if subject.startswith("The ") else subject, attribute.kind
-            ).lower()
-            == subject.lower()
-        ):
-            about = re.split(r" (?:from|since|as of|now|until|instead|with|in|on|for)\b|,", f" {after}")[0].strip()
-            if not about.startswith(("to ", "as ")) and not (
-                cue == "X joined" and not set(about.lower().split()) & schema.type_words.keys()
-            ):
-                yield Fact(
-                    attribute.name, subject.replace("The ", "the ", 1), about, _qualifier(after, schema), guess=guess
-                )
-    else:
-        # "The launch" is a noun, and "due to" gives a reason.
-        noun = before.split()[-1:] and before.split()[-1].lower() in DETERMINERS and not cue.startswith("job")
-        # In "companies like Delta" it is no verb. Any text would pass for a value, so the subject has to show it.
-        bare = attribute.kind == "text" and f"{match.group()}s" == cue.split()[0] and not _SPEAKS.search(before)
-        value, was, tail = ("", "", "") if bare else read_value(after, attribute.kind, schema)
-        # In "We moved the archive to X" it is the archive that moves.
-        if "..." in cue and is_past(cue.split()[0]):
-            subject = match["gap"].removesuffix(" over") if not match["gap"].startswith("from ") else subject
-        if value and not noun and (subject or not before.strip()):
-            for one in _each(value, tail, attribute):
-                yield Fact(
-                    attribute.name,
-                    one,
-                    subject,
-                    _qualifier(tail, schema),
-                    was,
-                    guess,
-                    page_type=dict(attribute.cue_types).get(cue, ""),
-                )
+        yield from _value_then_cue(attribute, cue, before, after, schema)
+    elif _is_used_as_verb(attribute, cue, match.group(), before):
+        yield from _cue_then_value(attribute, cue, match, before, after, schema)
+
+
+def _guess_of(cue: str) -> str:
+    return "cue" if cue.endswith("?") else ""
+
+
+def _cue_as_value(attribute: Attribute, said: str, before: str, after: str) -> Iterator[Fact]:
+    """As in "Atlas is paused"."""
+    subject = _subject_before(before)
+    if not subject or not re.search(r"\b(?:is|are|was|been|remains)\b", before):
+        return
+    if without_dates(after).strip(" ,").removeprefix("on").removeprefix("again"):
+        return
+    if all(word in STOP for word in before[len(subject) :].replace("remains", "").split()):
+        yield Fact(attribute.name, said, subject)
+
+
+def _value_then_cue(attribute: Attribute, cue: str, before: str, after: str, schema: Schema) -> Iterator[Fact]:
+    """As in "Kim leads Atlas"."""
+    value = _subject_before(before)
+    plain_verb = all(word in STOP for word in before[len(value) :].split())
+    if not (value and plain_verb and _is_whole_value(value, attribute.kind)):
+        return
+    about = re.split(r" (?:from|since|as of|now|until|instead|with|in|on|for)\b|,", f" {after}")[0].strip()
+    if about.startswith(("to ", "as ")):
+        return
+    if cue == "X joined" and not set(about.lower().split()) & schema.type_words.keys():
+        return
+    yield Fact(attribute.name, value.replace("The ", "the ", 1), about, _qualifier(after, schema), guess=_guess_of(cue))
+
+
+def _is_whole_value(phrase: str, kind: str) -> bool:
+    uncapitalised = f"t{phrase[1:]}" if phrase.startswith("The ") else phrase
+    return value_at(uncapitalised, kind).lower() == phrase.lower()
+
+
+def _is_used_as_verb(attribute: Attribute, cue: str, said: str, before: str) -> bool:
+    # "The launch" is a noun, and "due to" gives a reason.
+    noun = before.split()[-1:] and before.split()[-1].lower() in DETERMINERS and not cue.startswith("job")
+    # In "companies like Delta" it is no verb. Any text would pass for a value, so the subject has to show it.
+    bare = attribute.kind == "text" and f"{said}s" == cue.split()[0] and not _SPEAKS.search(before)
+    return not noun and not bare
+
+
+def _cue_then_value(
+    attribute: Attribute, cue: str, match: re.Match[str], before: str, after: str, schema: Schema
+) -> Iterator[Fact]:
+    """As in "Kim lives in Oslo"."""
+    subject = _subject_before(before)
+    value, was, tail = read_value(after, attribute.kind, schema)
+    # In "We moved the archive to X" it is the archive that moves.
+    if "..." in cue and is_past(cue.split()[0]) and not match["gap"].startswith("from "):
+        subject = match["gap"].removesuffix(" over")
+    if value and (subject or not before.strip()):
+        page_type = dict(attribute.cue_types).get(cue, "")
+        for one in _each(value, tail, attribute):
+            yield Fact(attribute.name, one, subject, _qualifier(tail, schema), was, _guess_of(cue), page_type=page_type)
 
 
 def _each(value: str, tail: str, attribute: Attribute) -> list[str]:
@@ -203,33 +231,54 @@ def _name_then_value(attribute: Attribute, before: str, after: str, schema: Sche
     """As in "The budget of Atlas is 5", "We cut the Atlas budget to 5" and "Atlas has a budget of 5"."""
     modifiers = _modifiers(before, schema)
     lead_in = before.removesuffix(f"{modifiers} ").lower().split()
-    opens = all(word in DETERMINERS or stem(word) in schema.light for word in lead_in)
-    acted_on = not opens and any(stem(word) in schema.light for word in lead_in)
     parts = after.replace(": ", " : ", after.startswith(":")).split()
+    for at in _link_positions(attribute, lead_in, parts, schema):
+        value, was, tail = read_value(" ".join(parts[at:]), attribute.kind, schema)
+        if value:
+            has = _HAS.fullmatch(before)
+            owner = " ".join(parts[1:at]) or (_subject_before(has["about"]) if has else "")
+            return Fact(
+                attribute.name,
+                _each(value, tail, replace(attribute, one=True))[0],
+                f"{modifiers} {owner}".strip(),
+                _qualifier(tail, schema),
+                was,
+            )
+        if _is_linking_verb(parts[at], schema):
+            break
+    return None
+
+
+def _link_positions(attribute: Attribute, lead_in: list[str], parts: list[str], schema: Schema) -> Iterator[int]:
+    """The places in `parts`, the words after an attribute's name, of those that may lead to its value."""
+    takes_verb, acted_on = _role_of_name(lead_in, schema)
     for at, link in enumerate(parts[:10]):
         if at and parts[0] not in ("of", "for", "on"):
             break
-        verb = link in AUXILIARIES | ADVERBS or link == ":" or (link.islower() and stem(link) in schema.light)
-        measured = (
-            not at and link == "of" and attribute.kind in ("amount", "date") and bool({"a", "an"} & set(lead_in[-2:]))
-        )
-        if at != 1 and (
-            (verb and (opens or "that" in lead_in)) or (acted_on and link in ("to", "from", "at", "for")) or measured
+        if at == 1:
+            continue
+        if (
+            (takes_verb and _is_linking_verb(link, schema))
+            or (acted_on and link in ("to", "from", "at", "for"))
+            or (not at and _is_measure(attribute, lead_in, link))
         ):
-            value, was, tail = read_value(" ".join(parts[at:]), attribute.kind, schema)
-            if value:
-                has = _HAS.fullmatch(before)
-                owner = " ".join(parts[1:at]) or (_subject_before(has["about"]) if has else "")
-                return Fact(
-                    attribute.name,
-                    _each(value, tail, replace(attribute, one=True))[0],
-                    f"{modifiers} {owner}".strip(),
-                    _qualifier(tail, schema),
-                    was,
-                )
-            if verb:
-                break
-    return None
+            yield at
+
+
+def _role_of_name(lead_in: list[str], schema: Schema) -> tuple[bool, bool]:
+    """Whether the name after these words can take a verb ("The budget is"), and is acted on ("We cut the budget")."""
+    opens = all(word in DETERMINERS or stem(word) in schema.light for word in lead_in)
+    acted_on = not opens and any(stem(word) in schema.light for word in lead_in)
+    return opens or "that" in lead_in, acted_on
+
+
+def _is_linking_verb(word: str, schema: Schema) -> bool:
+    return word in AUXILIARIES or word in ADVERBS or word == ":" or (word.islower() and stem(word) in schema.light)
+
+
+def _is_measure(attribute: Attribute, lead_in: list[str], link: str) -> bool:
+    """As in "a budget of 5"."""
+    return link == "of" and attribute.kind in ("amount", "date") and bool({"a", "an"} & set(lead_in[-2:]))
 
 
 def _modifiers(before: str, schema: Schema) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from wikimem._core.schema import Schema
+from wikimem._core.schema import Attribute, Schema
 from wikimem._core.text.words import content, squeeze
 from wikimem._core.values import Evidence, label_of
 from wikimem._sources import Document, Statement
@@ -90,6 +90,23 @@ def _dictated(document: Document, schema: Schema) -> Reading:
     )
 
 
+def _asserts_a_fact(statement: Statement, facts: list[Fact]) -> bool:
+    """Whether one of its facts is no guess, and it neither asks a question nor speaks of the listener."""
+    return (
+        any(not fact.guess for fact in facts)
+        and not statement.text.endswith("?")
+        and not (statement.speaker and re.search(r"(?i)\byour?\b", statement.text))
+    )
+
+
+def _with_proposed(stated: list[Fact], proposed: list[Fact]) -> list[Fact]:
+    """The stated facts, then the proposed ones with other values. Only the first of all may be a guess."""
+    added = [
+        p for p in proposed if not any(content(p.value) & content(f.value) for f in stated) and not (p.guess and stated)
+    ]
+    return [fact for i, fact in enumerate(stated + added) if not (i and fact.guess)]
+
+
 class _Extractor:
     def __init__(
         self, document: Document, identity: Identity, schema: Schema, source: SourceText, proposals: Proposals | None
@@ -102,10 +119,21 @@ class _Extractor:
         self.long = len(document.statements) > _SHORT
 
     def run(self) -> Reading:
+        whole = self.document.header.get("kind") == "memories"
+        found = self._of_statements(whole)
+        types = self._subject_types()
+        documents = self._document_types(whole)
+        if self.record:
+            found = [*self._header(), *found, *self._excerpts(found)]
+            documents[self.record] = "decision"
+        return Reading(found, self.record or self.subjects.main, types | documents, tuple(documents))
+
+    def _of_statements(self, whole: bool) -> list[Found]:
+        """Another memory's export is taken `whole`: each of its statements is wanted, however many there are."""
         statements = self.document.statements
         chosen = salient(statements, self.document.title, cautious=self.proposals is not None and not self.record)
         found: list[Found] = []
-        whole, rows = self.document.header.get("kind") == "memories", 0
+        rows = 0
         for i, statement in enumerate(statements):
             rows += bool(statement.setting.about and statement.opens)
             if (rows > _ROWS and not whole) or not is_compiled(statement):
@@ -113,22 +141,28 @@ class _Extractor:
             self.subjects.enter(statement)
             proposed = self.proposals.facts.get(i, []) if self.proposals else []
             wanted = i in chosen or (bool(proposed) and is_statement(statement))
-            if self.record:
-                found += self._of_record(statement, wanted) if statement.start_line >= self.document.body_start else []
-            elif self.episodes and statement.speaker:
-                found += self._of_turn(statement, proposed, self.episodes)
-            else:
-                found += self._of_note(statement, proposed, wanted or whole)
+            found += self._of_statement(statement, proposed, wanted, whole)
+        return found
+
+    def _of_statement(self, statement: Statement, proposed: list[Fact], wanted: bool, whole: bool) -> list[Found]:
+        if self.record:
+            return self._of_record(statement, wanted) if statement.start_line >= self.document.body_start else []
+        if self.episodes and statement.speaker:
+            return self._of_turn(statement, proposed, self.episodes)
+        return self._of_note(statement, proposed, wanted or whole)
+
+    def _subject_types(self) -> dict[str, str]:
         types = (self.proposals.subjects if self.proposals else {}) | self.types
-        types |= dict.fromkeys(self.subjects.people | {self.subjects.speaker(s) for s in statements}, "person")
+        speakers = {self.subjects.speaker(s) for s in self.document.statements}
+        return types | dict.fromkeys(self.subjects.people | speakers, "person")
+
+    def _document_types(self, whole: bool) -> dict[str, str]:
+        """The subjects that are documents themselves, episodes and exported memories, with their page types."""
         documents = dict.fromkeys(self.episodes.titles if self.episodes else (), "episode")
-        for statement in (s for s in statements if whole and s.setting.about):
+        for statement in (s for s in self.document.statements if whole and s.setting.about):
             name = self.subjects.of("", statement, firm=True)[0]
             documents[name] = documents.get(name) or statement.setting.type
-        if self.record:
-            found = [*self._header(), *found, *self._excerpts(found)]
-            documents[self.record] = "decision"
-        return Reading(found, self.record or self.subjects.main, types | documents, tuple(documents))
+        return documents
 
     def _of_turn(self, statement: Statement, proposed: list[Fact], episodes: Episodes) -> list[Found]:
         """What the assistant said goes to the episode at most, under its name, and is never a fact about anything."""
@@ -208,70 +242,61 @@ class _Extractor:
     def _of_note(self, statement: Statement, proposed: list[Fact], wanted: bool) -> list[Found]:
         if action := self._action(statement):
             return [action]
+        stated = self._stated_facts(statement)
+        wanted = wanted or _asserts_a_fact(statement, stated)
+        facts = _with_proposed(stated, proposed)
+        opening = leading_phrase(main_clause(statement.text))[0]
+        if not facts:
+            return [self._of_sentence(statement, opening, wanted)]
+        return [self._of_fact(statement, fact, opening, wanted, alone=len(facts) == 1) for fact in facts]
+
+    def _stated_facts(self, statement: Statement) -> list[Fact]:
         facts = self._fields(statement) or facts_in(statement.text, self.schema)
         if not facts and statement.setting.about:  # "Works at Acme" leaves out its subject
-            facts = facts_in(statement.text[:1].lower() + statement.text[1:], self.schema)
-        wanted = (
-            wanted
-            or any(not fact.guess for fact in facts)
-            and not statement.text.endswith("?")
-            and not (statement.speaker and re.search(r"(?i)\byour?\b", statement.text))
-        )
-        facts += [
-            p
-            for p in proposed
-            if not any(content(p.value) & content(f.value) for f in facts) and not (p.guess and facts)
-        ]
-        facts = [fact for i, fact in enumerate(facts) if not (i and fact.guess)]
-        opening = leading_phrase(main_clause(statement.text))[0]
-        found = []
-        each: list[Fact | None] = [*facts]
-        for fact in each or [None]:
-            firm = fact is not None and fact.guess != "model"
-            phrase = fact.about if fact and firm else opening
-            if (
-                fact
-                and not firm
-                and not self.subjects.title
-                and (not opening or not content(fact.about) & content(opening))
-            ):
-                phrase = fact.about
-            known = self.schema.attribute(fact.attribute) if fact else None
-            if (
-                fact
-                and firm
-                and known
-                and "person" in (known.page_type, fact.page_type)
-                and phrase in self.subjects.names
-            ):
-                self.subjects.saw_person(phrase)
-            if (
-                fact
-                and known
-                and known.kind == "name"
-                and (known.name == "manager" or any(cue.startswith("X") for cue in known.cues))
-            ):
-                self.subjects.saw_person(fact.value)
-            subject, qualifier, written = self.subjects.of(
-                phrase, statement, firm=firm, attribute=fact.attribute if fact else ""
-            )
-            if fact and fact.page_type and not qualifier:
-                self.types[subject] = fact.page_type
-            qualifier = f"{qualifier} {fact.qualifier}".strip() if fact else ""
-            e = worded(statement, fact, qualifier, self.schema, record=False, alone=len(facts) == 1)
-            topical = (
-                self.long
-                and not statement.setting.about
-                and not (firm and known)
-                and not content(statement.section) <= content(subject)
-            )
-            alias = (
-                written
-                if self.schema.key(written or subject) != self.schema.key(subject) and not re.search(r"\d", written)
-                else ""
-            )
-            found.append(Found(subject, e._replace(topic=statement.section if topical else "", alias=alias), wanted))
-        return found
+            return facts_in(statement.text[:1].lower() + statement.text[1:], self.schema)
+        return facts
+
+    def _of_sentence(self, statement: Statement, opening: str, wanted: bool) -> Found:
+        """A statement that gives no attribute is kept as it is worded."""
+        subject, _, written = self.subjects.of(opening, statement, firm=False)
+        e = worded(statement, None, "", self.schema, record=False)
+        topic = self._topic(statement, subject)
+        return Found(subject, e._replace(topic=topic, alias=self._alias(written, subject)), wanted)
+
+    def _of_fact(self, statement: Statement, fact: Fact, opening: str, wanted: bool, *, alone: bool) -> Found:
+        firm = fact.guess != "model"
+        phrase = fact.about if firm else self._phrase_of_guess(fact, opening)
+        known = self.schema.attribute(fact.attribute)
+        if known:
+            self._note_people(fact, known, phrase, firm)
+        subject, qualifier, written = self.subjects.of(phrase, statement, firm=firm, attribute=fact.attribute)
+        if fact.page_type and not qualifier:
+            self.types[subject] = fact.page_type
+        e = worded(statement, fact, f"{qualifier} {fact.qualifier}".strip(), self.schema, record=False, alone=alone)
+        topic = "" if firm and known else self._topic(statement, subject)
+        return Found(subject, e._replace(topic=topic, alias=self._alias(written, subject)), wanted)
+
+    def _phrase_of_guess(self, fact: Fact, opening: str) -> str:
+        """The subject that a model guessed counts only if neither the title nor the sentence's opening gives it."""
+        if self.subjects.title or (opening and content(fact.about) & content(opening)):
+            return opening
+        return fact.about
+
+    def _note_people(self, fact: Fact, known: Attribute, phrase: str, firm: bool) -> None:
+        """Remember the fact's subject and its value as people, where its attribute shows that they are."""
+        if firm and "person" in (known.page_type, fact.page_type) and phrase in self.subjects.names:
+            self.subjects.saw_person(phrase)
+        if known.kind == "name" and (known.name == "manager" or any(cue.startswith("X") for cue in known.cues)):
+            self.subjects.saw_person(fact.value)
+
+    def _topic(self, statement: Statement, subject: str) -> str:
+        """The statement's heading in a long document, unless that only repeats the subject."""
+        topical = self.long and not statement.setting.about and not content(statement.section) <= content(subject)
+        return statement.section if topical else ""
+
+    def _alias(self, written: str, subject: str) -> str:
+        differs = self.schema.key(written or subject) != self.schema.key(subject)
+        return written if differs and not re.search(r"\d", written) else ""
 
     def _fields(self, statement: Statement) -> list[Fact]:
         facts = []

@@ -33,47 +33,70 @@ def _number_name(series: str, number: str) -> str:
 
 
 def identify(document: Document, file_name: str) -> Identity:
-    header, stem = document.header, posixpath.splitext(file_name)[0]
-    sections = {block.section.lower() for block in document.blocks}
-    under_status = (
-        next((s.text for s in document.statements if s.section.lower() == "status"), "") if "status" in sections else ""
-    )
-    standing = (under_status or header.get("status", "")).rstrip(".")[:80]
-    series = next((key.upper() for key in ("pep", "rfc") if header.get(key, "").isdecimal()), "")
+    stem = posixpath.splitext(file_name)[0]
     titled = re.match(rf"(?:{_NUMBERED}|(\d+)(?=[.:]))[.:]? *", document.title, re.I)
     filed = re.match(r"(?:adr[-_]?)?(\d{1,5})[-_](?!\d)", stem, re.I)
-    # Titles get copied from other records; a file's number is its own.
-    number = header[series.lower()] if series else filed[1] if filed else (titled[2] or titled[3]) if titled else ""
-    series = series or (titled[1].upper() if titled and titled[1] and len(titled[1]) == 3 else "")
-    is_record = bool(standing) and (
-        any(s.startswith("decision") for s in sections) or bool(series) or bool(filed and under_status)
-    )
+    series, number = _series_and_number(document, titled, filed)
+    standing = _standing(document, in_series=bool(series), numbered_file=bool(filed))
     names = [f"file {stem.lower()}", *([f"title {name_key(document.title)}"] if document.title else [])]
-    if number and (is_record or series):
+    if number and (standing or series):
         names.append(_number_name(series, number))
-    alias = f"{series or 'Decision'} {int(number)}" if number and is_record else ""
-    bare = document.title[titled.end() :] if titled else document.title
-    record = (f"{alias}: {bare or stem}" if alias else bare or stem) if is_record else ""
+    replaces, replaced_by = _supersessions(document, series)
+    if not standing:
+        return Identity(names=tuple(names), replaces=replaces, replaced_by=replaced_by)
+    bare_title = document.title[titled.end() :] if titled else document.title
+    record, alias = _title_and_alias(bare_title or stem, series, number)
+    return Identity(standing, record, alias, tuple(names), replaces, replaced_by)
+
+
+def _series_and_number(
+    document: Document, titled: re.Match[str] | None, filed: re.Match[str] | None
+) -> tuple[str, str]:
+    """Such as `PEP` and `8`: from the header, or else from what was matched in the title and the file's name."""
+    for key in ("pep", "rfc"):
+        if document.header.get(key, "").isdecimal():
+            return key.upper(), document.header[key]
+    series = titled[1].upper() if titled and titled[1] and len(titled[1]) == 3 else ""
+    # Titles get copied from other records; a file's number is its own.
+    if filed:
+        return series, filed[1]
+    return series, (titled[2] or titled[3]) if titled else ""
+
+
+def _standing(document: Document, *, in_series: bool, numbered_file: bool) -> str:
+    """The status of a record, such as "Accepted". It is empty for any other document."""
+    sections = {block.section.lower() for block in document.blocks}
+    under_status = _first_under_status(document) if "status" in sections else ""
+    standing = (under_status or document.header.get("status", "")).rstrip(".")[:80]
+    if not standing:
+        return ""
+    is_record = any(s.startswith("decision") for s in sections) or in_series or (numbered_file and under_status)
+    return standing if is_record else ""
+
+
+def _first_under_status(document: Document) -> str:
+    return next((s.text for s in document.statements if s.section.lower() == "status"), "")
+
+
+def _title_and_alias(bare_title: str, series: str, number: str) -> tuple[str, str]:
+    """The title of a record's page, and its short name if it belongs to a series."""
+    if not number:
+        return bare_title, ""
+    label = f"{series or 'Decision'} {int(number)}"
+    return f"{label}: {bare_title}", label if series else ""
+
+
+def _supersessions(document: Document, series: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of the documents that it replaces, and of those that replace it."""
     replaces, replaced_by = set[str](), set[str]()
-    for key, value in header.items():
-        side = {
-            "replaces": replaces,
-            "supersedes": replaces,
-            "superseded-by": replaced_by,
-            "replaced-by": replaced_by,
-        }.get(key.replace(" ", "-"))
+    sides = {"replaces": replaces, "supersedes": replaces, "superseded-by": replaced_by, "replaced-by": replaced_by}
+    for key, value in document.header.items():
+        side = sides.get(key.replace(" ", "-"))
         if side is not None:
             side.update(_references(value, series, bare_numbers=True))
     for passive, name in _stated(document, series):
         (replaced_by if passive else replaces).add(name)
-    return Identity(
-        standing if is_record else "",
-        record,
-        alias if series else "",
-        tuple(names),
-        tuple(sorted(replaces)),
-        tuple(sorted(replaced_by)),
-    )
+    return tuple(sorted(replaces)), tuple(sorted(replaced_by))
 
 
 def _stated(document: Document, series: str) -> Iterator[tuple[bool, str]]:

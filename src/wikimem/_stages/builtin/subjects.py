@@ -20,6 +20,11 @@ def _holds(text: str, name: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
 
 
+def _names_nothing(phrase: str, first: str) -> bool:
+    """Whether the phrase, whose first word is `first`, is a lone pronoun or has no word that carries meaning."""
+    return first in PRONOUNS | {"this", "that", "its", "their"} and " " not in phrase or not content(phrase)
+
+
 class Subjects:
     """Follows a document from top to bottom, as a reader would."""
 
@@ -117,42 +122,67 @@ class Subjects:
 
         A `firm` phrase is known to name a subject, as where a cue matched.
         """
+        if statement.setting.about:
+            return self._of_setting(phrase, statement, firm), "", ""
         first = re.sub(r"['’].*", "", phrase.partition(" ")[0].lower())
-        if about := statement.setting.about:
-            about = statement.setting.to if firm and phrase and phrase in statement.setting.to else about
-            return self._source.user if about == "User" else tidy_name(about) or about, "", ""
-        if re.fullmatch(r"(?i)(?:the )?user(?:['’]s.*)?", phrase) and not self.title:
-            self.people.add(self._source.user)
-            return self._source.user, self._leftover(phrase, "user"), ""
         speaker = self.speaker(statement)
-        if first in _OWN | _PERSONAL:
-            who = (
-                (speaker or statement.setting.author or self._author or self._source.me)
-                if first in _OWN
-                else self._person
-            )
-            if who:
-                self.people.add(who)
-                return who, self._leftover(phrase.partition(" ")[2], who), ""
+        if person := self._of_user(phrase) or self._of_personal_pronoun(phrase, first, statement, speaker):
+            return person
         if speaker and not firm:
             return speaker, "", ""
+        if named := self._of_names(phrase, statement, firm):
+            return named
+        if speaker and first in ("we", "our") and not self._topic:
+            return speaker, self._leftover(phrase, speaker), ""
+        if _names_nothing(phrase, first):
+            return self._current(statement), "", ""
+        return self._of_description(phrase, attribute)
+
+    def _of_setting(self, phrase: str, statement: Statement, firm: bool) -> str:
+        """The subject that the document's structure gives, as in a row of data."""
+        setting = statement.setting
+        about = setting.to if firm and phrase and phrase in setting.to else setting.about
+        return self._source.user if about == "User" else tidy_name(about) or about
+
+    def _of_user(self, phrase: str) -> tuple[str, str, str] | None:
+        if self.title or not re.fullmatch(r"(?i)(?:the )?user(?:['’]s.*)?", phrase):
+            return None
+        self.people.add(self._source.user)
+        return self._source.user, self._leftover(phrase, "user"), ""
+
+    def _of_personal_pronoun(
+        self, phrase: str, first: str, statement: Statement, speaker: str
+    ) -> tuple[str, str, str] | None:
+        """Whoever speaks or writes for "I", and the last person named for "he" or "she"."""
+        if first in _OWN:
+            who = speaker or statement.setting.author or self._author or self._source.me
+        else:
+            who = self._person if first in _PERSONAL else ""
+        if not who:
+            return None
+        self.people.add(who)
+        return who, self._leftover(phrase.partition(" ")[2], who), ""
+
+    def _of_names(self, phrase: str, statement: Statement, firm: bool) -> tuple[str, str, str] | None:
+        """The first name in the phrase, unless the statement is rather about the current topic."""
         topic = self._topic
-        for name in find_names(phrase):
-            if not self._is_name(name, phrase, statement, firm):
+        for written in find_names(phrase):
+            if not self._is_name(written, phrase, statement, firm):
                 continue
-            written, name = name, self._fullest(name)
+            name = self._fullest(written)
             qualifier = self._leftover(phrase, written)
             if topic and self._is_topic(name, topic):
                 return topic, qualifier, written
             if topic and not firm and self._mentions(statement.text, topic):
                 self._person = name if _FULL_NAME.fullmatch(name) else self._person
-                break
+                return None
             self._introduce(name, statement, firm)
             return name, qualifier, written
-        if speaker and first in ("we", "our") and not self._topic:
-            return speaker, self._leftover(phrase, speaker), ""
-        if first in PRONOUNS | {"this", "that", "its", "their"} and " " not in phrase or not content(phrase):
-            return self._current(statement), "", ""
+        return None
+
+    def _of_description(self, phrase: str, attribute: str) -> tuple[str, str, str]:
+        """A phrase such as "the staging server" narrows the current topic, or else is a subject itself."""
+        topic = self._topic
         if (
             topic
             and (not self._nameless or content(phrase) & content(topic))
