@@ -123,3 +123,47 @@ def test_builtin_reads_for_a_model_that_fails_its_exams_and_the_report_says_so(w
     weak.intercept = lambda stage, text: {"content": "la la"}
     report = wiki.note("a", "2026-01-01", "Maria Chen leads Project Atlas.")
     assert wiki.values() == ["Maria Chen"] and "exam" in report.notes[0]
+
+
+def bulk(wiki, model):
+    """40 notes. The kiln's keeper changes within the first group, and again in the second."""
+    keepers = {3: "Ann tends the kiln.", 9: "Bo tends the furnace.", 36: "Cy tends the kiln."}
+    model.will_judge("Ann", "Bo")
+    model.will_judge("Bo", "Cy")
+    for n in range(40):
+        title, text = (
+            ("Furnace" if n == 9 else "Kiln", keepers[n]) if n in keepers else (f"Shelf {n}", f"It has {n} pots.")
+        )
+        wiki.write(f"raw/n{n}.md", f"---\ndate: {1980 + n}-01-01\n---\n# {title}\n\n{text}\n")
+
+
+def test_a_large_run_judges_in_groups_and_believes_the_same_with_any_number_of_slots(wiki, model):
+    wiki.commit()
+    beliefs = []
+    for slots in (1, 16):
+        with wiki.clone(f"slots-{slots}") as own:
+            own.configure(f"parallel = {slots}")
+            bulk(own, model)
+            assert len(own.ingest().commits) == 40
+            beliefs.append([(c.id, c.page, c.text, c.status, c.superseded_by) for c in own.claims(all=True)])
+            assert own.values("superseded") == ["Ann tends the kiln.", "Bo tends the furnace."]
+    assert beliefs[0] == beliefs[1]
+
+
+def test_sources_of_one_group_agree_on_a_new_page(wiki, model):
+    bulk(wiki, model)
+    model.verdicts.clear()
+    model.intercept = lambda stage, text: model.pages.update(
+        {"furnace": ("Kiln", "concept")} if "several" in text else {}
+    )
+    wiki.ingest()
+    assert wiki.claim("Bo").page == wiki.claim("Ann").page and "wiki/concepts/furnace.md" not in wiki.pages()
+
+
+def test_a_group_that_is_stopped_goes_on_with_no_call_repeated(wiki, model):
+    bulk(wiki, model)
+    model.intercept = lambda stage, text: 500 if stage == "file" and "It has 20 pots" in text else None
+    assert wiki.ingest().stopped and wiki.claims() == []
+    model.intercept = lambda stage, text: None
+    wiki.ingest()
+    assert len(wiki.values()) == 38 and len(model.asked("judge")) == len(set(model.asked("judge")))

@@ -50,7 +50,9 @@ class Neighbourhood:
             with suppress(InvalidFile):
                 self._pages += [page] if (page := draft.pages.get(path)).evidence else []
 
-    def claims(self, count: int, day: str, wanted: Callable[[PageDraft, Belief], bool]) -> list[KnownClaim]:
+    def claims(
+        self, count: int, day: str, wanted: Callable[[PageDraft, Belief], bool], unfiled: Sequence[KnownClaim] = ()
+    ) -> list[KnownClaim]:
         """Those that were live on `day` or since, and then what they replaced: a retraction may bring that back."""
         found: dict[tuple[str, str], KnownClaim] = {}
         replaced: dict[str, list[KnownClaim]] = {}
@@ -64,7 +66,7 @@ class Neighbourhood:
                     found[words] = entry._replace(keys=(*found[words].keys, *entry.keys)) if words in found else entry
                 elif claim.valid_to > claim.valid_from:
                     replaced.setdefault(claim.superseded_by, []).append(entry)
-        nearest = self._nearest(list(found.values()), count)
+        nearest = self._nearest([*found.values(), *unfiled], count)
         earlier = [old._replace(closest=claim.closest) for claim in nearest for old in _history(claim, replaced)]
         return sorted(
             [*nearest, *earlier[: count // 4]],

@@ -1,59 +1,107 @@
 """File and Judge for one source: what each is shown of the wiki, and what becomes of their answers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from wikimem._core.errors import BadReply
 from wikimem._core.values import Belief, Source, Verdict
 from wikimem._jobs.ingest.compile import with_keys
 from wikimem._jobs.nearest import Finder, Neighbourhood
 from wikimem._stages.cast import Cast
-from wikimem._stages.protocols import Found, Judge, KnownClaim, Reading, Ruling, SourceText
+from wikimem._stages.protocols import Found, Judge, KnownClaim, PageSummary, Reading, Ruling, SourceText
 from wikimem._store.draft import Draft, PageDraft
 
 # A source that spans many days, such as an export of chats, is judged in at most this many stretches.
 _STRETCHES = 12
 
 
-def filed_and_judged(
-    draft: Draft, cast: Cast, finder: Finder, source: Source, text: SourceText, reading: Reading
-) -> Reading:
-    """The reading, with a page for each claim, and with the verdicts stored in its evidence."""
-    judge, filer, found = cast.judge, cast.filer, with_keys(draft, source, reading.found)
-    if not found or not judge:
-        return reading
+class Case:
+    """One source's claims with what File and Judge are to be shown. Making it reads the draft, and calls no model."""
 
-    def is_other(_: PageDraft, claim: Belief) -> bool:
-        return any(e.source != source.id or e.version != source.version for e in claim.evidence)
+    def __init__(
+        self,
+        draft: Draft,
+        cast: Cast,
+        finder: Finder,
+        source: Source,
+        text: SourceText,
+        reading: Reading,
+        unfiled: Sequence[KnownClaim] = (),
+    ) -> None:
+        """`unfiled` are the claims of earlier sources that are being judged at the same time."""
+        self._cast, self._source, self._title = cast, source, text.title
+        self.read = self.filed = replace(reading, found=with_keys(draft, source, reading.found))
+        self.claims: list[KnownClaim] = []  # its own, as a later source is shown them
+        self._hearings: list[_Hearing] = []
+        self._pages: list[PageSummary] = []
+        found, judge = self.read.found, cast.judge
+        if not found or not judge:
+            return
 
-    subjects = {claim.subject for claim in found}
-    hearings, earlier = [], list[KnownClaim]()
-    for day, claims in _stretches(found, text.day):
-        near = Neighbourhood(draft, finder, _texts(claims), subjects, source)
-        own = earlier[-judge.capacity // 2 :]
-        hearings.append(
-            _Hearing(
-                judge, replace(text, day=day), claims, [*near.claims(judge.capacity - len(own), day, is_other), *own]
-            )
-        )
-        earlier += [KnownClaim(claim.subject, claim.evidence, day, (claim.evidence.key,)) for claim in claims]
-    pages = Neighbourhood(draft, finder, _texts(found), subjects, source).pages()
-    filed: list[Reading] = []
-    steps = [
-        lambda: filed.append(filer.file(text.title, replace(reading, found=found), pages)),
-        *(hearing.hold for hearing in hearings),
-    ]
-    cast.model.each(lambda step: step(), steps)
-    verdicts: dict[str, list[Verdict]] = {}
-    for hearing in hearings:
-        for at, relation, keys in hearing.rulings:
-            # With no date, nobody can tell which of the two is the newer.
-            relation = "doubts" if source.dated == "unknown" and relation in ("ends", "contradicts") else relation
-            verdicts.setdefault(hearing.new[at].evidence.key, []).extend(Verdict(relation, key) for key in keys)
-    judged = [
-        claim._replace(evidence=claim.evidence.with_verdicts(verdicts.get(claim.evidence.key, ())))
-        for claim in filed[0].found
-    ]
-    return replace(filed[0], found=judged)
+        def is_other(_: PageDraft, claim: Belief) -> bool:
+            return any(e.source != source.id or e.version != source.version for e in claim.evidence)
+
+        subjects = {claim.subject for claim in found}
+        for day, claims in _stretches(found, text.day):
+            near = Neighbourhood(draft, finder, _texts(claims), subjects, source)
+            own = self.claims[-judge.capacity // 2 :]
+            known = near.claims(judge.capacity - len(own), day, is_other, unfiled)
+            self._hearings.append(_Hearing(judge, replace(text, day=day), claims, [*known, *own]))
+            self.claims += [KnownClaim(claim.subject, claim.evidence, day, (claim.evidence.key,)) for claim in claims]
+        is_one_stretch = len(self._hearings) == 1
+        self._pages = (
+            near if is_one_stretch else Neighbourhood(draft, finder, _texts(found), subjects, source)
+        ).pages()
+
+    def hold(self) -> None:
+        """Makes the model's calls."""
+
+        def file() -> None:
+            self.filed = self._cast.filer.file(self._title, self.read, self._pages)
+
+        steps = [file, *(hearing.hold for hearing in self._hearings)] if self._hearings else []
+        self._cast.model.each(lambda step: step(), steps)
+
+    def on_new_pages(self, draft: Draft) -> list[int]:
+        """The positions of the claims that were filed on a page which does not exist yet."""
+        homes, started = draft.pages.directory.homes, self.filed.documents
+        return [i for i, claim in enumerate(self.filed.found) if claim.subject in started and not homes(claim.subject)]
+
+    @property
+    def reading(self) -> Reading:
+        """With a page for each claim, and with the verdicts stored in its evidence."""
+        verdicts: dict[str, list[Verdict]] = {}
+        for hearing in self._hearings:
+            for at, relation, keys in hearing.rulings:
+                # With no date, nobody can tell which of the two is the newer.
+                is_unordered = self._source.dated == "unknown" and relation in ("ends", "contradicts")
+                own = verdicts.setdefault(hearing.new[at].evidence.key, [])
+                own += (Verdict("doubts" if is_unordered else relation, key) for key in keys)
+        judged = [
+            claim._replace(evidence=claim.evidence.with_verdicts(verdicts.get(claim.evidence.key, ())))
+            for claim in self.filed.found
+        ]
+        return replace(self.filed, found=judged)
+
+
+def agree_on_new_pages(draft: Draft, cast: Cast, cases: Sequence[Case]) -> None:
+    """Sources that are filed at the same time may each start a page for one topic. Those claims are filed together."""
+    places = [(case, i) for case in cases for i in case.on_new_pages(draft)]
+    if len({case for case, _ in places}) < 2:
+        return
+    claims = [case.filed.found[i] for case, i in places]
+    try:
+        joint = cast.filer.file("several sources", Reading(claims), [])
+    except BadReply:
+        return
+    for (case, i), claim in zip(places, joint.found, strict=True):
+        old = case.filed
+        topic = old.found[i].evidence.topic or claim.evidence.topic
+        found = [*old.found[:i], claim._replace(evidence=claim.evidence._replace(topic=topic)), *old.found[i + 1 :]]
+        kinds = old.types | {title: kind for title, kind in joint.types.items() if kind}
+        types = {own.subject: kinds.get(own.subject, "") for own in found}
+        case.filed = replace(old, found=found, types=types, documents=tuple(types))
 
 
 class _Hearing:

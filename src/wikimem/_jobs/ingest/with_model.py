@@ -1,5 +1,6 @@
 """A run of `ingest` with a model. The stages return values, and the plan for a commit only takes them in."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +10,12 @@ from wikimem._core.results import Dropped, Progress
 from wikimem._jobs.ingest.compile import reading_hash
 from wikimem._jobs.ingest.placing import Options, place
 from wikimem._jobs.ingest.run import Ingestion, Job
-from wikimem._jobs.ingest.understanding import filed_and_judged
+from wikimem._jobs.ingest.understanding import Case, agree_on_new_pages
 from wikimem._jobs.nearest import Finder
 from wikimem._jobs.writing import Writing, assignments
 from wikimem._models import AGENT, charged_to
 from wikimem._stages.cast import Cast
+from wikimem._stages.protocols import KnownClaim
 from wikimem._store.draft import Draft
 from wikimem._store.draft.splitting import split_long_pages
 from wikimem._store.vault import Vault
@@ -21,6 +23,8 @@ from wikimem._store.vault import Vault
 STOPS = (BudgetSpent, ModelUnavailable, TasksOpen)
 # This many sources for each parallel call are read before any is judged, so that a server keeps one prompt cached.
 _WAVE = 4
+# Past this many sources, a run judges them in groups. Their size is fixed, so that no belief depends on `parallel`.
+_ONE_BY_ONE, _GROUP = 24, 32
 # For estimates: the calls and tokens of all stages, against those of Read alone, and Read's reply against its input.
 _CALLS, _TOKENS_IN, _TOKENS_OUT = 5, 4, 0.7
 
@@ -40,8 +44,8 @@ class ModelIngestion(Ingestion):
             yield from super().batches(together=together)
             return
         jobs = sorted(self.jobs, key=lambda job: job.placed.source.date if job.placed.source else "")
-        reader = self.cast.models["read"]
-        wave = (len(jobs) or 1) if reader.spec == AGENT else _WAVE * reader.slots
+        reader, size = self.cast.models["read"], _GROUP if len(jobs) > _ONE_BY_ONE else 1
+        wave = (len(jobs) or 1) if reader.spec == AGENT else size * math.ceil(_WAVE * reader.slots / size)
         batch, draft = list[Job](), Draft(self.vault)
         for done, job in enumerate(jobs):
             if batch and not together and not self.stopped_by:
@@ -50,12 +54,12 @@ class ModelIngestion(Ingestion):
                 batch, draft = [], Draft(self.vault)
             if done % wave == 0:
                 self._read(draft, jobs[done : done + wave], done)
-            with self._calling_for(job):
-                self.progress(Progress("judging", done, len(jobs), job.report.source))
-                self._file_and_judge(draft, job)
+            if done % size == 0:
+                self._file_and_judge(draft, jobs[done : done + size], done)
             if self._is_kept(job):
-                self.enter(draft, job)
                 batch.append(job)
+                if together or self.stopped_by or job is jobs[-1]:  # or else the draft is about to be made anew
+                    self.enter(draft, job)
         if writes:
             batch = self._write(draft, batch)
         self._count()
@@ -80,19 +84,44 @@ class ModelIngestion(Ingestion):
 
         self.cast.models["read"].each(read, texts)
 
-    def _file_and_judge(self, draft: Draft, job: Job) -> None:
+    def _file_and_judge(self, draft: Draft, group: list[Job], done: int) -> None:
+        """Each source is set against the wiki, and against the earlier sources of its group."""
+        cases: dict[Job, Case] = {}
+        for job in group:
+            with self._calling_for(job):
+                unfiled = [claim for case in cases.values() for claim in case.claims]
+                if case := self._case(draft, job, unfiled):
+                    cases[job] = case
+
+        def hold(job: Job) -> None:
+            self.progress(Progress("judging", done + group.index(job), len(self.jobs), job.report.source))
+            with self._calling_for(job):
+                if self.stopped_by and not isinstance(self.stopped_by, TasksOpen):
+                    raise self.stopped_by
+                cases[job].hold()
+
+        self.cast.models["judge"].each(hold, cases)
+        held = [job for job in cases if job.reading]
+        with self._calling_for(*held):
+            if self.stopped_by and held:  # the group goes on as one, so that it is asked the same again
+                raise self.stopped_by
+            agree_on_new_pages(draft, self.cast, [cases[job] for job in held])
+            for job in held:
+                job.reading = cases[job].reading
+
+    def _case(self, draft: Draft, job: Job, unfiled: list[KnownClaim]) -> Case | None:
         if self.stopped_by and job.extracts:
             raise self.stopped_by
         placed = place(draft, job.arrival, job.options)
         if not job.reading or not placed.source:
-            return
+            return None
         job.report.dropped = len(job.reading.dropped)
         self.report.dropped += [Dropped(job.report.source, text, reason) for text, reason in job.reading.dropped]
         if placed.previous == placed.source and placed.source.reading == reading_hash(job.reading):
             # So a recompile that was stopped goes on where it was.
             job.options, job.extracts = replace(job.options, recompile=False), False
-        else:
-            job.reading = filed_and_judged(draft, self.cast, self.finder, placed.source, job.text(draft), job.reading)
+            return None
+        return Case(draft, self.cast, self.finder, placed.source, job.text(draft), job.reading, unfiled)
 
     def _write(self, draft: Draft, batch: list[Job]) -> list[Job]:
         """Each page is written once, with the run's last source, which an agent's open tasks therefore hold back."""
