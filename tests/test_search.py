@@ -170,3 +170,28 @@ def test_a_persons_link_is_followed_whatever_its_label(wiki, link):
         return wiki.search("when was the flour supplier of the bakery founded", mode="keyword")[1].page
 
     assert second("our supplier") != "wiki/mill.md" == second(link)
+
+
+def test_a_large_wiki_is_searched_through_an_approximate_index_that_follows_its_changes(wiki, embedding, monkeypatch):
+    monkeypatch.setattr("wikimem._search.index.approximate.FEWEST", 10)
+    monkeypatch.setattr("wikimem._search.index.approximate._MOST_LOOSE", 4)
+
+    def best(query):
+        return wiki.search(query, 1, "vector")[0].page.removeprefix("wiki/notes/")
+
+    def files():
+        return list(wiki.root.glob(".wikimem/*.usearch"))
+
+    for n in range(12):
+        wiki.write(f"wiki/notes/{n}.md", f"Invoice {n} was paid.\n")
+    wiki.write("wiki/notes/cat.md", "The kitten sleeps on the sofa.\n")
+    assert best("a small cat") == "cat.md" and len(first := files()) == 1
+    wiki.write("wiki/notes/dog.md", "The puppy barks.\n")
+    (wiki.root / "wiki/notes/cat.md").unlink()
+    assert best("a small cat") == "dog.md" and files() == first
+    for n in range(4):
+        wiki.write(f"wiki/notes/rain-{n}.md", f"It rained on day {n}.\n")
+    assert best("a young dog") == "dog.md" and len(files()) == 1 and files() != first
+    wiki.close()
+    files()[0].write_bytes(b"damaged")
+    assert [best("a young dog"), best("wet weather")[:4]] == ["dog.md", "rain"]

@@ -20,6 +20,7 @@ from wikimem._search.index.store import Entry, Unit, number
 from wikimem._sources import decode_source, is_plain, read_document
 from wikimem._sources.passages import passages_of
 from wikimem._sources.structure import blocks_of
+from wikimem._store.census import keep_counts
 from wikimem._store.pages.journals import held
 from wikimem._store.pages.links import links_of
 from wikimem._store.pages.page import CITING, Page, decode, encode
@@ -98,7 +99,9 @@ def _of_page(vault: Vault, path: str) -> Iterator[Entry]:
     facets = _facets(page.type or "note", [tag for tags in list_of(page.meta.get("tags")) for tag in tags.split(",")])
     facets += "\narchived" if "archived" in page.state else ""
     rules, now, links = vault.pages.rules(page), vault.clock(), _link_facets(vault, page)
-    for claim in vault.pages.beliefs(page).claims if page.evidence else ():
+    if page.evidence:
+        keep_counts(vault, path, beliefs := vault.pages.beliefs(page))
+    for claim in beliefs.claims if page.evidence else ():
         parts = confidence(claim, rules, now)
         own = links[bullet.line] if (bullet := page.shown.get(claim.id)) else ""
         yield _of_claim(vault, page, claim, facets + own, parts.support * parts.standing)

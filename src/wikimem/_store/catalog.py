@@ -244,8 +244,12 @@ class Catalog:
         """Origin, target and mark of each line that a person has moved from or to it. A whole page has no mark."""
         return self._rows("SELECT * FROM moves WHERE ?1 IN (origin, target) ORDER BY 1, 2, 3", page)
 
-    def counts(self) -> list[tuple[str, str | None]]:
-        return self._rows("SELECT path, json FROM pages LEFT JOIN counts USING (path) WHERE managed")
+    def counts(self, *, unsettled: bool) -> list[tuple[str, str | None]]:
+        """None for a page that has not been counted."""
+        wanted = """AND (json IS NULL OR instr(json, 'disputed') OR NOT instr(json, '"unsure": 0'))""" * unsettled
+        return self._rows(
+            f"SELECT path, json FROM pages LEFT JOIN counts USING (path) WHERE managed AND claims {wanted}"
+        )
 
     def keep_counts(self, counts: list[tuple[str, str]], generation: str) -> None:
         with self.db as db:

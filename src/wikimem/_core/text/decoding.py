@@ -1,10 +1,12 @@
 """From the bytes of a text file to its text."""
 
 import re
+from functools import lru_cache
 
 from wikimem._core.errors import InvalidFile
 
 
+@lru_cache(maxsize=1)  # a source is decoded for each of several checks in a row
 def decoded(data: bytes) -> str:
     import chardet
 

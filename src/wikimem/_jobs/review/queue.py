@@ -30,7 +30,9 @@ class Item:
 
 def items(draft: Draft) -> list[Item]:
     """The most important first: by kind, then by how many pages link to theirs, then the newest."""
-    paths = {path for path, counts in census(draft.vault).items() if counts["disputed"] or counts["unsure"]}
+    paths = {
+        path for path, counts in census(draft.vault, unsettled=True).items() if counts["disputed"] or counts["unsure"]
+    }
     found: list[Item] = []
     for path in sorted(paths.union(draft.vault.pages.edited())):
         loaded = path in draft.pages.loaded

@@ -11,7 +11,7 @@ from wikimem._core.markup import visible, without_picture_paths
 from wikimem._search.index.keywords import Keywords
 from wikimem._store.database import AMONG, identity, open_database
 
-_LAYOUT = "4"
+_LAYOUT = "5"
 _FILES_A_STEP = 2000
 
 
@@ -74,6 +74,10 @@ CREATE INDEX IF NOT EXISTS cites_source ON cites (source, start_line);
 CREATE INDEX IF NOT EXISTS cites_file ON cites (file);
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS vectors (hash INTEGER PRIMARY KEY, data BLOB);
+CREATE TABLE IF NOT EXISTS loose (hash INTEGER PRIMARY KEY);  -- the vectors that no approximate index has
+CREATE TRIGGER IF NOT EXISTS vector_added AFTER INSERT ON vectors
+    BEGIN INSERT OR IGNORE INTO loose VALUES (new.hash); END;
+CREATE TRIGGER IF NOT EXISTS vector_gone AFTER DELETE ON vectors BEGIN DELETE FROM loose WHERE hash = old.hash; END;
 CREATE TABLE IF NOT EXISTS state (name TEXT PRIMARY KEY, value TEXT);
 """
 _COLUMNS = ", ".join(f"units.{name}" for name in Unit._fields)

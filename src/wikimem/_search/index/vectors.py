@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wikimem._search.embedding import Embedder
+from wikimem._search.index import approximate
+from wikimem._search.index.approximate import Approximate, as_matrix
 from wikimem._search.index.store import Store
+from wikimem._store.database import AMONG
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -26,6 +29,7 @@ def embed_missing(store: Store, embedder: Embedder, progress: Callable[[int, int
         with db:
             db.execute("BEGIN IMMEDIATE")
             db.execute("DELETE FROM vectors")
+            approximate.discard(store)
             db.execute("REPLACE INTO state VALUES ('model', ?)", (model,))
     # Texts of one length make batches with no padding.
     rows = sorted(db.execute(_MISSING), key=lambda row: len(row[1]))
@@ -38,53 +42,84 @@ def embed_missing(store: Store, embedder: Embedder, progress: Callable[[int, int
             pairs = [(row[0], vector.tobytes()) for row, vector in zip(step, vectors, strict=True)]
             db.executemany("REPLACE INTO vectors VALUES (?, ?)", pairs)
     db.execute("DELETE FROM vectors WHERE hash NOT IN (SELECT vector FROM units WHERE vector != 0)")
+    approximate.extend(store, progress)
     db.execute("REPLACE INTO state VALUES ('embedded', ?)", (model + version,))
 
 
+class _Exact:
+    """All vectors in memory, by the ids of their units."""
+
+    def __init__(self) -> None:
+        self._ids, self._matrix = np.zeros(0, np.int64), as_matrix([])
+        self._query: NDArray[np.float32] | None = None
+        self._found = np.zeros(0, np.float32)
+
+    def load(self, store: Store) -> None:
+        """Reads only the vectors that it does not hold yet."""
+        db = store.db
+        ids = np.array([row[0] for row in db.execute("SELECT id FROM units WHERE vector != 0")], np.int64)
+        kept = np.isin(self._ids, ids)
+        sql = f"SELECT units.id, data FROM units JOIN vectors ON vector = hash WHERE units.id {AMONG}"
+        rows = db.execute(sql, (json.dumps(np.setdiff1d(ids, self._ids).tolist()),)).fetchall()
+        matrices = [part for part in (self._matrix[kept], as_matrix([row[1] for row in rows])) if len(part)]
+        ids = np.concatenate([self._ids[kept], np.array([row[0] for row in rows], np.int64)])
+        order = np.argsort(ids)
+        self._ids, self._matrix = ids[order], np.concatenate(matrices)[order] if matrices else as_matrix([])
+        self._query = None
+
+    def _with_each(self, query: "NDArray[np.float32]") -> "NDArray[np.float32]":
+        if query is not self._query:
+            # einsum stays on one thread, where BLAS would start a pool that competes with the embedding model's.
+            self._query, self._found = query, np.einsum("ij,j->i", self._matrix, query)
+        return self._found
+
+    def nearest(self, query: "NDArray[np.float32]", limit: int) -> list[int]:
+        ids = self._ids
+        return list(
+            (ids[np.argpartition(-self._with_each(query), limit)[:limit]] if len(ids) > limit else ids).tolist()
+        )
+
+    def cosines(self, query: "NDArray[np.float32]", units: Iterable[int]) -> dict[int, float]:
+        if not len(self._ids):
+            return {}
+        wanted = np.fromiter(units, np.int64)
+        at = np.minimum(np.searchsorted(self._ids, wanted), len(self._ids) - 1)
+        there = self._ids[at] == wanted
+        return dict(zip(wanted[there].tolist(), self._with_each(query)[at[there]].tolist(), strict=True))
+
+
 class Vectors:
+    """One store's, searched exactly or, if it has an approximate index, through that."""
+
     def __init__(self, store: Store) -> None:
         self._store, self._loaded = store, ("", "")
-        self.ids = np.zeros(0, np.int64)
-        self.matrix = np.zeros((0, 0), np.float32)
+        self.index: _Exact | Approximate = _Exact()
 
     def load(self, model: str) -> None:
-        if self._loaded != (wanted := (model, self._store.state("embedded"))):
-            if self._loaded[0] != model:
-                self.ids, self.matrix = self.ids[:0], self.matrix[:0]
-            self._load()
-            self._loaded = wanted
-
-    def _load(self) -> None:
-        """Reads only the vectors that it does not hold yet."""
-        db = self._store.db
-        ids = np.array([row[0] for row in db.execute("SELECT id FROM units WHERE vector != 0")], np.int64)
-        kept = np.isin(self.ids, ids)
-        sql = """SELECT units.id, data FROM units JOIN vectors ON vector = hash
-                 WHERE units.id IN (SELECT value FROM json_each(?))"""
-        rows = db.execute(sql, (json.dumps(np.setdiff1d(ids, self.ids).tolist()),)).fetchall()
-        matrices = [self.matrix[kept]] if kept.any() else []
-        if rows:
-            matrices.append(np.frombuffer(b"".join(row[1] for row in rows), np.float32).reshape(len(rows), -1))
-        ids = np.concatenate([self.ids[kept], np.array([row[0] for row in rows], np.int64)])
-        order = np.argsort(ids)
-        self.ids, self.matrix = ids[order], np.concatenate(matrices)[order] if matrices else self.matrix[:0]
+        store, index = self._store, self.index
+        if self._loaded == (wanted := (model, store.state("embedded"))):
+            return
+        if name := store.state("graph"):
+            index = index if isinstance(index, Approximate) and index.name == name else Approximate(store, name)
+            if index.index is not None:
+                index.load_loose()
+                self.index, self._loaded = index, wanted
+                return
+            approximate.discard(store)
+        exact = index if isinstance(index, _Exact) and self._loaded[0] == model else _Exact()
+        exact.load(store)
+        self.index, self._loaded = exact, wanted
 
 
 class Similarities:
-    """The cosine of one query with every unit."""
+    """The cosines of one query with the units."""
 
     def __init__(self, every: Sequence[Vectors], query: "NDArray[np.float32]") -> None:
-        # einsum stays on one thread, where BLAS would start a pool that competes with the embedding model's.
-        self._parts = [(v.ids, np.einsum("ij,j->i", v.matrix, query)) for v in every if len(v.ids)]
+        self._indexes, self._query = [vectors.index for vectors in every], query
 
     def best(self, limit: int) -> list[int]:
-        tops = (ids[np.argpartition(-c, limit)[:limit]] if len(ids) > limit else ids for ids, c in self._parts)
-        return [id for top in tops for id in top.tolist()]
+        return [id for index in self._indexes for id in index.nearest(self._query, limit)]
 
     def of(self, units: Iterable[int]) -> dict[int, float]:
-        wanted, found = np.fromiter(units, np.int64), dict[int, float]()
-        for ids, cosines in self._parts:
-            at = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
-            there = ids[at] == wanted
-            found.update(zip(wanted[there].tolist(), cosines[at[there]].tolist(), strict=True))
-        return found
+        wanted = list(units)
+        return {id: cosine for index in self._indexes for id, cosine in index.cosines(self._query, wanted).items()}

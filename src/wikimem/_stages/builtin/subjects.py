@@ -201,7 +201,7 @@ class Subjects:
 
     def _is_name(self, name: str, phrase: str, statement: Statement, firm: bool) -> bool:
         """Whether capitals mark a name, where they might only start the sentence."""
-        if re.search(rf"(?i)\b(?:this|these) {re.escape(name)}(?![\w-])", phrase) and name.rstrip("s").isupper():
+        if name.rstrip("s").isupper() and re.search(rf"(?i)\b(?:this|these) {re.escape(name)}(?![\w-])", phrase):
             return False  # "this RFC" is one of a kind, and no statement about RFCs
         if name.lower() in LABELS and statement.text.lstrip("([").startswith(name):
             return False
