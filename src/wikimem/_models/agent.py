@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import asdict
 from pathlib import Path
@@ -51,8 +51,11 @@ class Agent:
 
     def open_tasks(self) -> list[Task]:
         """Oldest first."""
-        files = sorted(self._folder.glob("open/*.json"), key=lambda file: (file.stat().st_mtime_ns, file.name))
-        return [Task(**json.loads(file.read_bytes())) for file in files]
+        found = {}
+        for file in self._folder.glob("open/*.json"):
+            with suppress(FileNotFoundError):  # another agent has just replied to it
+                found[file.stat().st_mtime_ns, file.name] = Task(**json.loads(file.read_bytes()))
+        return [found[order] for order in sorted(found)]
 
     def take(self, replies: Mapping[str, Any]) -> None:
         """Stores the replies to open tasks."""
@@ -62,7 +65,7 @@ class Agent:
 
     def clear(self) -> None:
         for task in self.open_tasks():
-            self._task_file(task.id).unlink()
+            self._task_file(task.id).unlink(missing_ok=True)
 
     def _task_file(self, id: str) -> Path:
         return self._folder / "open" / f"{id}.json"

@@ -52,6 +52,8 @@ def init(
         return
     model = "builtin, which calls no LLM" if wiki.model == "builtin" else wiki.model
     say(f"The wiki at {wiki.root} is ready. Its model is {model}.")
+    if github:
+        say("The nightly workflow is in .github/workflows/. It needs the repository variable WIKIMEM_INSTALL.")
     if wiki.model == "builtin":
         say(_BUILTIN, "yellow")
     if suggestions:
