@@ -169,3 +169,9 @@ def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, a
     else:
         wiki.retract("raw/a.md") if end == "retracted" else wiki.erase("raw/a.md", yes=True)
     assert "1200" not in wiki.read(studio) and len(wiki.claims("Studio")) == 6 and wiki.errors() == []
+
+
+def test_the_writer_is_told_that_a_record_is_pending(wiki, model):
+    text = "## Status\n\nPending\n\n## Decision\n\nWe will use Kafka. It runs on three hosts."
+    wiki.note("0002-bus", "2026-01-01", text, "2. Bus")
+    assert "in a record whose status is Pending) We will use Kafka." in model.asked("write")[0]

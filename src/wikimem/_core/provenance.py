@@ -15,7 +15,8 @@ def foreign_names(sentence: str, support: str) -> list[str]:
     """The names in the sentence that the support lacks."""
     folded = fold(support)
     parts = (word for name in find_names(sentence, initial=False) for word in words(name) if not word.isdecimal())
-    return [word for word in parts if word[: max(_STEM, len(word) - _ENDING)] not in folded]
+    first = words(sentence)[:1]  # its capital says nothing, also where a name follows, as in "Using Terraform"
+    return [word for word in parts if word not in first and word[: max(_STEM, len(word) - _ENDING)] not in folded]
 
 
 def foreign_numbers(sentence: str, support: str) -> list[str]:

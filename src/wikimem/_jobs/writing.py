@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from wikimem._core.errors import BadReply
 from wikimem._core.markup import visible
 from wikimem._core.results import Progress
+from wikimem._core.rules import is_proposal
 from wikimem._core.text.words import content
 from wikimem._core.values import Belief, keys_digest
 from wikimem._jobs.nearest import Finder, Neighbourhood, known
 from wikimem._stages.cast import Cast
-from wikimem._stages.protocols import Article, Assignment, PageSentence
+from wikimem._stages.protocols import Article, Assignment, KnownClaim, PageSentence
 from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.draft.render import is_citable, with_prose
 
@@ -82,6 +83,12 @@ def assignments(
     return found
 
 
+def _with_standing(draft: Draft, claim: KnownClaim) -> KnownClaim:
+    """So that what a pending record decides is not told as settled."""
+    source = draft.sources.get(claim.wording.source)
+    return claim._replace(standing=source.standing) if is_proposal(source, draft.schema) else claim
+
+
 def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
     claims = sorted(citable_claims(draft, page), key=lambda pair: (pair[1].valid_from, pair[1].wording.start_line))
     sentences, replaced = (
@@ -91,7 +98,7 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
     texts = [f"{page.title}: {claim.wording.text}" for _, claim in claims[-_NEIGHBOURS:]]
     around = Neighbourhood(draft, finder, texts, ())
     near = [] if sentences else around.pages(_NEIGHBOURS, page.path)
-    shown = {claim.id: known(home, claim) for home, claim in claims}
+    shown = {claim.id: _with_standing(draft, known(home, claim)) for home, claim in claims}
     cited = {*shown, *(id for sentence in sentences for id in sentence.claims)}
 
     def is_worth_borrowing(home: PageDraft, claim: Belief) -> bool:
@@ -106,7 +113,7 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
         shown,
         [p.title for p in near],
         replaced,
-        {claim.wording.claim: claim for claim in borrowed},
+        {claim.wording.claim: _with_standing(draft, claim) for claim in borrowed},
     )
 
 

@@ -77,6 +77,7 @@ class KnownClaim(NamedTuple):
     keys: tuple[str, ...]  # of its evidence
     until: str = ""
     closest: int = 0  # the position of the new claim that is most like it
+    standing: str = ""  # the status of its record, if that is only proposed
 
 
 class Ruling(NamedTuple):
