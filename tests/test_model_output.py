@@ -281,3 +281,10 @@ def test_asking_a_model_that_is_down_is_an_error(wiki, atlas, model):
     model.intercept = lambda stage, text: 500
     with pytest.raises(WikimemError, match="HTTP 500"):
         wiki.ask("Who leads Atlas?")
+
+
+def test_doctor_warns_of_a_prompt_that_will_not_work_as_meant(wiki):
+    wiki.write("wikimem-prompts/Read.txt", "Keep deadlines.")
+    wiki.write("wikimem-prompts/file.md", "$guidanse Spend $5. $types")
+    first, second = (check.detail for check in wiki.doctor() if check.name == "prompts")
+    assert "Read.txt replaces no prompt" in first and "$guidanse" in second

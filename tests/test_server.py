@@ -152,12 +152,21 @@ def test_sizes_rates_and_malformed_calls(wiki):
         assert api.post("/api/remember", json={"text": "x" * 1_100_000}).status_code == 413
         assert api.post("/api/remember", content=iter([b" " * 600_000] * 2)).status_code == 413
         wrong = api.post("/api/remember", json={"path": "/etc/hostname"})
-        assert wrong.status_code == 400 and "body.text" in wrong.json()["error"]
+        assert wrong.status_code == 400 and "'text' in the body" in wrong.json()["error"]
         assert api.get("/api/nothing").json()["kind"] == "NotFound"
         assert "/api/remember" in api.get("/api/openapi.json").json()["paths"]
         refused = api.get("/api/claims")
         assert refused.status_code == 429 and int(refused.headers["Retry-After"]) > 0
         assert client(server.url, token(wiki, "other")).get("/api/claims").status_code == 200
+
+
+def test_a_mistyped_scope_stores_nothing(wiki, served):
+    api, note = client(served, token(wiki, write=("shared", "ann"))), {"text": "My salary is 90,000 euros."}
+    assert [api.post(f"{to}?scop=user/ann", json=note).status_code for to in ("/api/remember", "/mcp", "/a2a")] == [
+        400
+    ] * 3
+    assert "?scope=" in api.post("/api/remember", json=note | {"scope": "user/ann"}).json()["error"]
+    assert "Content-Type" in api.post("/api/remember", data=note).json()["error"] and wiki.status().sources == 0
 
 
 def test_a_text_that_names_a_file_has_no_file_read(wiki, served):
@@ -255,9 +264,15 @@ def calls(name, form_token):
         yield "GET", f"/{view}", {"params": {"q": "garden lead Atlas", "page": name, "done": name, "after": name}}
     for action in ("review", "undo", "note", "claim", "save", "upload", "logout"):
         yield "POST", f"/{action}", {"data": {"id": name, "verdict": "reject", "text": "Hi.", "token": form_token}}
-    named = {"name": name, "target": name, "source": name, "query": "garden", "since": "2020-01-01", "all": True}
-    for route in ("page", "claims", "why", "log", "review", "compiled", "notes", "search", "openapi.json"):
-        yield "GET", f"/api/{route}", {"params": named}
+    asked = {"page": {"name": name}, "why": {"target": name}, "compiled": {"source": name}, "claims": {"all": True}}
+    asked |= {
+        "search": {"query": "garden"},
+        "log": {"since": "2020-01-01"},
+        "review": {},
+        "notes": {},
+        "openapi.json": {},
+    }
+    yield from (("GET", f"/api/{route}", {"params": params}) for route, params in asked.items())
     yield "GET", "/api/claims", {"params": {"page": name}}
     yield "DELETE", "/api/notes", {"params": {"key": name}}
     yield "POST", "/api/search", {"json": {"query": "garden lead"}}

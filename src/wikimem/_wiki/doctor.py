@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from wikimem._core.config import ROLES
 from wikimem._core.errors import WikimemError
+from wikimem._core.layout import PROMPTS
 from wikimem._core.results import Check
 from wikimem._search.searcher import Searcher
 from wikimem._stages.cast import Cast
+from wikimem._stages.model.prompting import mistakes
 from wikimem._store.vault import Vault
 from wikimem._wiki import connecting
 
@@ -56,6 +58,7 @@ def doctor(vault: Vault, cast: Cast | None, answerer: Cast | None, searcher: Sea
 
     yield _check("git", git)
     yield Check("schema", "ok", f"{len(vault.schema.types)} page types, {len(vault.schema.attributes)} attributes")
+    yield from (Check("prompts", "warning", *mistake) for mistake in mistakes(vault.root / PROMPTS))
     problems = vault.pages.problems()
     yield from (Check("pages", "error", f"{p.file}:{p.line}: {p.message}", "Correct that line.") for p in problems)
     if not problems:

@@ -89,6 +89,9 @@ class Tokens:
         token = f"wikimem_{secrets.token_hex(32)}"
         grant = Grant(secrets.token_hex(4), name, kind, readable, writable, clock()[:10])
         with self._editing() as grants:
+            if any(other.name == name and other.kind != kind for other in grants.values()):
+                hint = "Give --person as before, or leave it out as before, or use another name."
+                raise UsageError(f"{name} has a token of another kind than {kind}.", hint=hint)
             grants[_hash(token)] = grant
         return token, grant
 

@@ -54,8 +54,10 @@ def create(
 @token.command("list", epilog=examples("token list --json"))
 def list_(context: typer.Context, as_json: Json = False) -> None:
     """List the tokens, without their secrets."""
-    grants = _tokens(context).all()
+    grants = (tokens := _tokens(context)).all()
     say_json({"tokens": grants}) if as_json else say("\n".join(map(_line, grants)) or "There are no tokens.")
+    if tokens.are_required and not grants:
+        note(f"The server lets nobody in. Make a token, or delete {tokens.file} to open it to this machine again.")
 
 
 @token.command(epilog=examples("token revoke 3f9a01c2", "token revoke Ann"))

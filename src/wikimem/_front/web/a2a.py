@@ -101,6 +101,7 @@ def build(office: Office) -> ASGIApp:
         if scope["path"] == CARD:
             await create_agent_card_routes(card)[0].handle(scope, receive, send)
             return
+        replies.check_parameters(request, "A2A-Version")
         handler = DefaultRequestHandler(_Memory(office, replies.caller_of(request)), InMemoryTaskStore(), card)
         try:
             await create_jsonrpc_routes(handler, "/a2a")[0].handle(scope, receive, send)

@@ -72,6 +72,12 @@ class Correct(_Body):
     wait: Wait = False
 
 
+class Error(BaseModel):
+    error: str
+    hint: str
+    kind: str
+
+
 class _Calls:
     """The guard has checked the token already. It is named here for the description."""
 
@@ -81,6 +87,7 @@ class _Calls:
         _: Annotated[object, Depends(HTTPBearer(auto_error=False))],
         scope: Annotated[str | None, Query(description='"shared", or one such as user/alice.')] = None,
     ) -> None:
+        replies.check_parameters(request, *(field.alias for field in request.scope["route"].dependant.query_params))
         self._office, self.caller = replies.office_of(request), Caller.choosing(request.state.grant, scope)
 
     def __call__(self, *, wait: bool = False, request: str = "") -> Served:
@@ -88,7 +95,10 @@ class _Calls:
 
 
 Open = Annotated[_Calls, Depends()]
-router = APIRouter(prefix="/api")
+_REFUSED = (
+    "400 is a malformed call, 401 a wrong token, 403 a scope without a grant, and 404 something that is not there."
+)
+router = APIRouter(prefix="/api", responses={"4XX": {"model": Error, "description": _REFUSED}})
 
 
 @router.post("/search")
@@ -189,11 +199,22 @@ def forget(wiki: Open, key: str) -> results.Change:
     return wiki().forget(key)
 
 
+def _in_words(problem: dict[str, Any]) -> str:
+    place, *names = problem["loc"]
+    if problem["type"] == "json_invalid":
+        return "The body is not valid JSON."
+    if not names:
+        return "The body has to be a JSON object, sent with `Content-Type: application/json`."
+    if names == ["scope"] and place == "body":
+        return "The scope goes in the address, as ?scope=user/alice."
+    return f"{'.'.join(map(str, names))!r} in the {'body' if place == 'body' else 'address'}: {problem['msg']}."
+
+
 def _malformed(request: Request, error: Exception) -> Response:
     hint = "/api/openapi.json describes every route."
     if isinstance(error, RequestValidationError):
-        problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()[:5])
-        return replies.refusal(request, 400, UsageError(f"{'; '.join(problems)}.", hint=hint))
+        problems = (_in_words(problem) for problem in error.errors()[:5])
+        return replies.refusal(request, 400, UsageError(" ".join(problems), hint=hint))
     assert isinstance(error, HTTPException)
     kind = NotFound if error.status_code == 404 else UsageError
     return replies.refusal(request, error.status_code, kind(f"{error.detail}.", hint=hint))

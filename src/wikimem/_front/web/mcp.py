@@ -31,6 +31,7 @@ def build(office: Office) -> ASGIApp:
         if scope["method"] != "POST":  # the server sends nothing unasked
             await Response(status_code=405, headers={"Allow": "POST"})(scope, receive, send)
             return
+        replies.check_parameters(Request(scope))
         server = await run_in_threadpool(server_for, replies.caller_of(Request(scope)))
         transport = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=_UNCHECKED)
         async with server.session_manager.run():

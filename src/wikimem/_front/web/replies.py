@@ -32,6 +32,13 @@ def caller_of(request: Request) -> Caller:
     return Caller.choosing(request.state.grant, request.query_params.get("scope"))
 
 
+def check_parameters(request: Request, *known: str) -> None:
+    """A mistyped `scope` must not send a private note to the default one."""
+    for name in request.query_params.keys() - {"scope", *known}:
+        hint = f"The address takes {', '.join(['scope', *known])}." + " The rest goes in the body." * (not known)
+        raise UsageError(f"{name!r} is no parameter of this address.", hint=hint)
+
+
 def desk_of(request: Request) -> Desk:
     return office_of(request).desk(caller_of(request))
 

@@ -14,6 +14,7 @@ from wikimem._wiki.asking import saved
 from wikimem._wiki.session import Session
 
 LONGEST_WAIT = 600.0  # seconds
+_REDACT = 'Over the API, that option is "secrets": "redact" in the body.'
 
 
 class Served(Wiki):
@@ -38,7 +39,7 @@ class Served(Wiki):
         def stored(session: Session) -> IngestReport:
             report = defer(session)
             for source in (source for source in report.sources if source.status == "failed"):
-                raise UsageError(source.reason)
+                raise UsageError(source.reason, hint=_REDACT if "--secrets" in source.reason else "")
             return report
 
         return self._desk.clerk.store(self._signer, stored, self._seconds)

@@ -1,7 +1,7 @@
 """Making requests from the prompt files. A file of the same name in the wiki takes the place of ours."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -22,6 +22,18 @@ _EXAMPLE = re.compile(r"(?m)^## Example (?:input|reply)\s*$")
 @cache
 def _our_prompt(name: str) -> str:
     return (FOLDER / f"{name}.md").read_text(encoding="utf-8")
+
+
+def mistakes(folder: Path) -> Iterator[tuple[str, str]]:
+    """What will not work as meant in a folder of the user's prompts: each problem, and its remedy."""
+    ours = sorted(file.name for file in FOLDER.iterdir())
+    for file in sorted(folder.glob("[!.]*")):
+        if file.name not in ours:
+            yield f"{file.name} replaces no prompt.", f"Their names are {', '.join(ours)}."
+            continue
+        used = Template(file.read_text(encoding="utf-8", errors="replace")).get_identifiers()
+        for name in (name for name in used if name not in ("guidance", "types", "attributes")):
+            yield f"{file.name} has ${name}, which is sent as it stands.", "Use $guidance, $types or $attributes."
 
 
 @dataclass(frozen=True)
