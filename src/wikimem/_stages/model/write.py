@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from wikimem._core.text.dates import spelled
 from wikimem._core.values import Operation
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
@@ -93,7 +94,9 @@ class ModelWriter:
     def _checked(self, assignment: Assignment, operations: list[Operation]) -> list[Operation]:
         """A sentence that its claims do not back gets one more try. After that they stay on the page as bullets."""
         assertions = {i: Assertion(o.text, _passage(assignment, o.claims)) for i, o in enumerate(operations) if o.text}
-        backed = Mender(self.prompter, self.checker).mend(assertions).sentences
+        # A page may call a person by one name, whatever a quote calls them. Check says whether it is the right one.
+        names = " ".join(f"{claim.wording.text} {spelled(claim.date[:10])}" for claim in assignment.claims.values())
+        backed = Mender(self.prompter, self.checker, names).mend(assertions).sentences
         kept: list[Operation] = []
         start = ""
         for i, operation in enumerate(operations):
