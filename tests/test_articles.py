@@ -175,3 +175,4 @@ def test_the_writer_is_told_that_a_record_is_pending(wiki, model):
     text = "## Status\n\nPending\n\n## Decision\n\nWe will use Kafka. It runs on three hosts."
     wiki.note("0002-bus", "2026-01-01", text, "2. Bus")
     assert "in a record whose status is Pending) We will use Kafka." in model.asked("write")[0]
+    assert "2026-01-01, pending, line" in wiki.read(wiki.claim("Kafka").page)

@@ -90,7 +90,7 @@ def render(draft: Draft, page: PageDraft) -> Rendered:
 
     def footnote(id: str) -> str:
         claim = own.get(id) or (found[1] if (found := draft.pages.claim(id)) else None)
-        return write_footnote(page.path, claim, draft.sources.get) if claim else ""
+        return write_footnote(page.path, claim, draft.sources.get, draft.schema) if claim else ""
 
     editor.set_footnotes(footnote)
     meta = frontmatter.aliases(page, state) | (

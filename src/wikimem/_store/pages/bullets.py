@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from wikimem._core.markup import escape, escape_inline, link
+from wikimem._core.rules import is_proposal
+from wikimem._core.schema import Schema
 from wikimem._core.values import PERSON, Belief, Evidence, Source, is_labelled, label_of
 from wikimem._store.pages.editor import COMING, DISPUTED, FACTS, HISTORY, Bullet, topic_heading
 
@@ -103,15 +105,15 @@ def _retired(claim: Belief, successor: Belief | None, notes: list[str]) -> Bulle
     return Bullet(HISTORY, text, (claim.id, successor.id) if successor else (claim.id,))
 
 
-def write_footnote(page: str, claim: Belief, source_of: Callable[[str], Source]) -> str:
+def write_footnote(page: str, claim: Belief, source_of: Callable[[str], Source], schema: Schema) -> str:
     """The quotes behind its wording, and those of the latest other sources."""
     others = [e for e in reversed(claim.evidence) if e.key != claim.wording.key]
-    cited = [_citation(page, e, source_of(e.source)) for e in (claim.wording, *others[: _SOURCES_QUOTED - 1])]
+    cited = [_citation(page, e, source_of(e.source), schema) for e in (claim.wording, *others[: _SOURCES_QUOTED - 1])]
     more = len(claim.evidence) - len(cited)
     return "; ".join(cited) + (f"; and {more} more" if more else "")
 
 
-def _citation(page: str, e: Evidence, source: Source) -> str:
+def _citation(page: str, e: Evidence, source: Source, schema: Schema) -> str:
     if e.source == PERSON:
         return f"{link('Corrected', page, source.path)} by {escape_inline(e.by)}, {e.recorded[:10]}"
     is_latest = e.version == source.version
@@ -120,6 +122,7 @@ def _citation(page: str, e: Evidence, source: Source) -> str:
     where += (
         [source.date[:10]] if is_latest and source.dated == "stated" and source.date[:10] not in source.title else []
     )
+    where += [escape_inline(source.standing.lower())] if is_proposal(source, schema) else []
     where.append(f"page {escape_inline(e.page)}" if e.page else f"line {e.start_line}")
     if e.context and e.reader:
         where.append(f"on “{escape_inline(shortened(e.context, _HEADING_LENGTH))}”")
