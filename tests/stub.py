@@ -37,6 +37,8 @@ def stage_of(schema, text):
     keys = schema["properties"]
     if "1" in keys:
         return "check" if keys["1"]["type"] == "boolean" else "rewrite" if text.startswith("Case 1") else "pick"
+    if keys.get("answer", {}).get("type") == "string":
+        return "answer-briefly"
     return "edit" if "same_page" in keys else "topics" if text.startswith("Name:") else _STAGES[next(iter(keys))]
 
 
@@ -138,11 +140,14 @@ class Script:
         ]
         return {"operations": operations}
 
-    def _answer(self, text):
-        notes = numbered(text)
+    def _answer_briefly(self, text):
         for question, place in exam_cases.ANSWER:
             if text.endswith(question):
-                return {"answer": [] if place is None else [{"text": "Yes", "from": [place + 1]}]}
+                return {"answer": "unknown" if place is None else exam_cases.NOTES[place][1]}
+        return {"answer": self.answer}
+
+    def _answer(self, text):
+        notes = numbered(text)
         cited = having(self.cites or self.answer.partition(" ")[0], notes)[-1:] or [1]
         return {"answer": [{"text": said, "from": cited} for said in re.split(r"(?<=\.) ", self.answer) if said]}
 

@@ -102,3 +102,12 @@ def test_an_answer_warns_of_a_later_record_that_supersedes_its_source_in_part(wi
     assert "supersedes raw/0001-rooms.md in part" in wiki.ask("Where does the pottery class meet?").answer
     assert "annex" not in wiki.ask("Where does the pottery class meet?", as_of="2026-02-01").answer
     assert "annex" not in wiki.ask("Where do coats hang?").answer
+
+
+@pytest.mark.parametrize(("said", "source"), [("Fridays", "raw/b.md"), ("Thursday", "raw/a.md"), ("Unknown.", None)])
+def test_a_small_models_answer_is_cited_to_the_note_that_has_it(wiki, weak, said, source):
+    wiki.note("a", "2026-01-01", "I like jerk chicken. The pottery class is on Thursday.", "Diary")
+    wiki.note("b", "2026-02-01", "My pottery class meets on Fridays.", "Diary")
+    weak.answer = said
+    answer = wiki.ask("When is the pottery class?")
+    assert (answer.answer and answer.evidence[0].source) == source and "[1]" not in weak.asked("answer-briefly")[-1]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from wikimem._core.provenance import foreign_names, foreign_numbers
 from wikimem._core.text.dates import with_days
-from wikimem._core.text.words import fold
+from wikimem._core.text.words import content, fold
 from wikimem._models import estimate_tokens
 from wikimem._models.shapes import FLAG, TEXT, listing, number_up_to, objects, positions, record, text_at
 from wikimem._sources import Statement
@@ -18,6 +18,7 @@ from wikimem._stages.protocols import Assertion, Checker, CitedSentence, Inquiry
 _MOST_SHOWN, _LONGEST_REPLY = 9000, 1500
 # Reading is most of a small model's time.
 _MOST_SHOWN_BRIEFLY = 1000
+_UNKNOWN = "unknown"  # what the brief prompt has a model say
 _EXCERPT_WORDS, _SENTENCES_BEFORE = 6, 2
 
 
@@ -62,15 +63,13 @@ class ModelAnswerer:
         earlier = [
             f"Earlier question: {question}\nIts answer: {answer[:600]}" for question, answer in inquiry.history[-3:]
         ]
-        content = "\n\n".join([listed(notes, range(len(notes)), numbered=True), *earlier, _asked(inquiry)])
-        cites = listing(number_up_to(len(notes)), 3 if self.brief else 0, 1)
+        shown = listed(notes, range(len(notes)), numbered=not self.brief)
+        prompt = "\n\n".join([shown, *earlier, _asked(inquiry)])
         if self.brief:
-            shape = record(
-                {"answer": listing(record({"from": cites, "text": {"type": "string", "maxLength": 300}}), 3)}
-            )
-        else:
-            shape = record({"answer": listing(record({"text": TEXT, "from": cites}, {"calculated": FLAG}))})
-        most = min(300 if self.brief else _LONGEST_REPLY, self.prompter.room(self._prompt) - estimate_tokens(content))
+            return self._brief_draft(prompt, inquiry, notes)
+        cites = listing(number_up_to(len(notes)), 0, 1)
+        shape = record({"answer": listing(record({"text": TEXT, "from": cites}, {"calculated": FLAG}))})
+        most = min(_LONGEST_REPLY, self.prompter.room(self._prompt) - estimate_tokens(prompt))
 
         def drafts(reply: Any) -> list[_Drafted]:
             items = [item for item in objects(reply, "answer") if text_at(item, "text")]
@@ -80,7 +79,13 @@ class ModelAnswerer:
             )
             return list({draft.text: draft for draft in found}.values())
 
-        return self.prompter.model.json(self.prompter.request(self._prompt, content, max(most, 100), shape), drafts)
+        return self.prompter.model.json(self.prompter.request(self._prompt, prompt, max(most, 100), shape), drafts)
+
+    def _brief_draft(self, prompt: str, inquiry: Inquiry, notes: Sequence[Note]) -> list[_Drafted]:
+        """A small model that has to number its note picks the number badly, and the answer to fit. So code finds it."""
+        request = self.prompter.request(self._prompt, prompt, 150, record({"answer": TEXT | {"maxLength": 300}}))
+        text = self.prompter.model.json(request, lambda reply: text_at(reply, "answer"))
+        return [] if fold(text).strip(".") in ("", _UNKNOWN) else [_Drafted(text, _source_of(text, inquiry, notes))]
 
     def _verdicts(self, inquiry: Inquiry, notes: Sequence[Note], drafts: list[_Drafted]) -> list[str]:
         """For each draft "backed", "invented", or "unvouched" where only its wording is in doubt."""
@@ -103,6 +108,18 @@ class ModelAnswerer:
             for i, supported in zip(doubtful, self.checker.check(list(doubtful.values())), strict=True):
                 verdicts[i] = "backed" if supported else "unvouched"
         return verdicts
+
+
+def _source_of(answer: str, inquiry: Inquiry, notes: Sequence[Note]) -> list[int]:
+    """The note with most of the answer's words, then with most of the question's, then the latest."""
+    said, asked = content(answer), content(inquiry.question)
+
+    def fit(i: int) -> tuple[int, bool, int]:
+        own = content(f"{notes[i].subject} {notes[i].text}")
+        return len(said & own), fold(answer).rstrip(".") in fold(notes[i].text), len(asked & own)
+
+    best = max(reversed(range(len(notes))), key=fit)
+    return [best] if any(fit(best)) else []
 
 
 def _asked(inquiry: Inquiry) -> str:
