@@ -96,7 +96,7 @@ def test_the_readmes_commands_on_ones_own_notes(model, tmp_path, monkeypatch):
         done = subprocess.run([sys.executable, "-m", "wikimem", *args], capture_output=True, encoding="utf-8")
         assert done.returncode == 0, done.stderr
         assert "ask" not in args or "Priya Nair" in done.stdout
-    assert len(lines) >= 4 and model.asked("answer") and "wikimem" in (tmp_path / ".mcp.json").read_text()
+    assert len(lines) >= 4 and model.asked("answer-briefly") and "wikimem" in (tmp_path / ".mcp.json").read_text()
 
 
 def test_the_first_hour_gives_the_output_that_it_shows(tmp_path):
