@@ -40,7 +40,7 @@ def client(number: int, api: httpx.Client, asked: list[str], until: float, args:
                 reply = api.post("/api/search", json={"query": pick.choice(asked)}).raise_for_status()
                 tally.searches.append(reply.elapsed.total_seconds())
             continue
-        serial = pick.randrange(10**9)
+        serial = random.randrange(10**9)  # unseeded, so that a second run on one wiki writes new facts
         text = f"{person(serial)} leads Project {name(serial)}. Its ticket is {serial}."
         while True:
             try:

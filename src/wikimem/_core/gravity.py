@@ -24,6 +24,12 @@ class Graph:
         """From 0, for a page that nothing links to, towards 1."""
         return round(1 - 1 / (math.sqrt(self._ranks.get(page, 1.0)) + self._cut_off.get(page, 0) / _STRANDED), 3)
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each page's place in order of gravity, the heaviest first."""
+        ordered = sorted(self.links, key=lambda page: (-self.gravity(page), -len(self.links[page]), page))
+        return {page: place for place, page in enumerate(ordered)}
+
     def stranded(self, page: str) -> list[str]:
         """The pages that would be cut off from the rest without it. A lone page is no rest."""
         seen, parts = {page}, []

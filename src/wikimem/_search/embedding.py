@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -33,6 +34,8 @@ _PREFIXES = {
     "arctic|mxbai|bge-(?:small|base|large)-en": _FOR_SEARCH,
 }
 _BATCH = 8
+_FEW = 16  # texts that are embedded sooner one by one than fastembed is imported
+_loading = threading.Lock()  # fastembed refuses a model that another thread has just added
 
 
 def model_cache() -> Path:
@@ -120,7 +123,8 @@ def _unavailable(what: str, error: Exception, hint: str) -> ModelUnavailable:
 def rerank(name: str, query: str, texts: list[str]) -> list[float]:
     """A cross-encoder's logit for each text."""
     try:
-        model = _reranker(name)
+        with _loading:
+            model = _reranker(name)
     except Exception as error:  # the hub, ONNX Runtime and the tokenizer share no base class
         raise _unavailable(f"reranker {name}", error, "Check the network, and reranker in wikimem.toml.") from None
     return list(model.rerank(query, texts, batch_size=_BATCH))
@@ -148,6 +152,8 @@ class Embedder:
         return _unit_length(list(self._model().query_embed([self._prefixes[0] + text])))[0]  # type: ignore[no-any-return]
 
     def passages(self, texts: Sequence[str]) -> "Vectors":
+        if self._name == DEFAULT_EMBEDDING and len(texts) <= _FEW:
+            return _unit_length([self.query(text) for text in texts])
         prefixed = [self._prefixes[1] + text for text in texts]
         return _unit_length(list(self._model().passage_embed(prefixed, batch_size=_BATCH)))
 
@@ -157,7 +163,8 @@ class Embedder:
     def _loaded(self, load: Callable[[], Any]) -> Any:
         if not self._failure:
             try:
-                return load()
+                with _loading:
+                    return load()
             except Exception as error:
                 hint = 'Check the network, or set embedding_model in wikimem.toml to a local folder or to "none".'
                 self._failure = _unavailable(f"embedding model {self._name}", error, hint)

@@ -34,8 +34,10 @@ _UNSEARCHED = ("retracted", "derived", "copy")
 def signatures(vault: Vault, since: str, indexed: Callable[[], list[str]]) -> dict[str, str | None]:
     """For each file that may have changed, a text that changes whenever its entries would; None if it has none."""
     catalog, paths = vault.catalog, vault.catalog.changed_since(since)
-    if paths is None or vault.layout.decisions in paths:
+    if paths is None:
         paths = [*indexed(), *catalog.files()]
+    elif vault.layout.decisions in paths:  # a decision may set aside a file that is no source yet, or bring it back
+        paths += catalog.uncompiled(everything=False)
     found: dict[str, str | None] = dict.fromkeys(path for path in paths if not vault.layout.is_ledger(path))
     found |= {row.path: row.signature + vault.settings.schema_hash for row in catalog.pages(paths)}
     earlier, set_aside = {name for name, _ in catalog.edges("holds")}, held(vault.decisions, *SET_ASIDE)

@@ -30,9 +30,9 @@ class Entry:
 
 
 def _own_files(vault: Vault) -> list[str]:
-    """A commit that a person made has no trailer to say that it is a scope's."""
-    layout = vault.layout
-    return [*(f":(literal){path}" for path in layout.pathspecs), *(f":(exclude,literal){p}" for p in layout.foreign)]
+    """A commit that a person made has no trailer to say that it is a scope's. Git is slow to leave a folder out."""
+    scopes = (f":(exclude,literal){folder}" for folder in vault.layout.foreign if (vault.root / folder).exists())
+    return [*(f":(literal){path}" for path in vault.layout.pathspecs), *scopes]
 
 
 def entries(vault: Vault, *selection: str, paths: tuple[str, ...] = ()) -> list[Entry]:

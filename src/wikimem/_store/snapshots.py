@@ -21,8 +21,8 @@ class Blobs(NamedTuple):
 
 
 def changed_ledgers(vault: Vault, before: str, after: str) -> dict[str, Blobs]:
-    options = ("--raw", "-z", "--no-renames", "--no-abbrev", "--relative")
-    cells = vault.git.ask("diff", *options, before, after, "--", f"{vault.layout.ledger}sources").split("\0")
+    options = ("-r", "-z", "--no-renames", "--relative")
+    cells = vault.git.ask("diff-tree", *options, before, after, "--", f"{vault.layout.ledger}sources").split("\0")
     ids = ([id if id.strip("0") else "" for id in status.split()[2:4]] for status in cells[:-1:2])
     return {path: Blobs(*pair) for path, pair in zip(cells[1::2], ids, strict=True)}
 

@@ -83,7 +83,7 @@ class Desk:
 
     def _weigh(self, session: Session) -> Graph:
         started, graph = time.thread_time(), whole_graph(session.vaults)
-        graph.gravity("")
+        _ = graph.places  # works out every page's gravity
         self._graph, self._graph_state, self._graph_seconds = graph, _state(session), time.thread_time() - started
         return graph
 

@@ -32,6 +32,10 @@ class Chronicle:
 
     def __init__(self, vault: Vault) -> None:
         self._vault, self._epoch = vault, ""
+        # In a large wiki git takes long to tell which commits touch it.
+        self._log = lru_cache(8)(
+            lambda head, n, skip: history.entries(vault, f"-{n}", f"--skip={skip}", head or "HEAD")
+        )
         self._entries: dict[str, history.Entry] = {}
         self._shifts = lru_cache(200)(lambda id, most: shifts.of_commit(vault, self._entries[id], most))
 
@@ -43,7 +47,7 @@ class Chronicle:
         return Told(entry.commit, self._shifts(entry.commit.commit, most_sources))
 
     def latest(self, count: int, skip: int = 0) -> list[Told]:
-        return [self.tell(entry) for entry in history.entries(self._vault, f"--max-count={count}", f"--skip={skip}")]
+        return [self.tell(entry) for entry in self._log(self._vault.git.head(), count, skip)]
 
     def lately(self) -> list[Told]:
         return [told for told in self.latest(2 * _LATELY) if told.shifts.listed][:_LATELY]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 from wikimem._core.gravity import Graph
@@ -25,10 +26,12 @@ class Drawing:
 
 def _chosen(site: Site, graph: Graph, focus: str) -> list[str]:
     def heaviest(pages: set[str]) -> list[str]:
-        return sorted(pages, key=lambda page: (-graph.gravity(page), -len(graph.links[page]), page))
+        return sorted(pages, key=graph.places.__getitem__)[:_NODES]
 
     found = [focus] if focus else heaviest(set(graph.links))
     for _ in range(2 if focus else 0):
+        if len(found) >= _NODES:
+            break
         found += heaviest({other for page in found[:_NODES] for other in graph.neighbours(page)}.difference(found))
     return list(filter(site.title, found[:_NODES]))
 
@@ -40,7 +43,7 @@ def _positions(count: int, edges: list[tuple[int, int]]) -> list[tuple[float, fl
     graph: rustworkx.PyGraph[int, None] = rustworkx.PyGraph()
     graph.add_nodes_from(range(count))
     graph.add_edges_from_no_data(edges)
-    at = rustworkx.spring_layout(graph, seed=1, num_iter=200)
+    at = rustworkx.spring_layout(graph, seed=1, num_iter=100)
     across, down = (sorted(range(count), key=lambda node: at[node][axis]) for axis in (0, 1))
     return [((across.index(node) + 0.5) / count, (down.index(node) + 0.5) / count) for node in range(count)]
 
@@ -61,10 +64,10 @@ def _drawings(graph: Graph, pages: list[str]) -> dict[str, Drawing]:
     positions = _positions(len(pages), edges)
     for name, columns in _COLUMNS.items():
         rows = max(math.ceil(len(pages) / columns / _FULL[name]), min(len(pages), 3))
-        free, taken = set(product(range(columns), range(rows))), list[Cell]()
+        free, taken = list(product(range(columns), range(rows))), list[Cell]()
         for x, y in positions:
             wanted = (x * columns - 0.5, y * rows - 0.5)
-            taken.append(min((math.dist(cell, wanted), cell) for cell in free)[1])
+            taken.append(min(free, key=partial(math.dist, wanted)))
             free.remove(taken[-1])
         placed = dict(zip(taken, pages, strict=True))
         cells = [placed.get((x, y), "") for y in range(rows) for x in range(columns)]
