@@ -106,7 +106,7 @@ def test_an_answer_warns_of_a_later_record_that_supersedes_its_source_in_part(wi
 
 @pytest.mark.parametrize(("said", "source"), [("Fridays", "raw/b.md"), ("Thursday", "raw/a.md"), ("Unknown.", None)])
 def test_a_small_models_answer_is_cited_to_the_note_that_has_it(wiki, weak, said, source):
-    wiki.note("a", "2026-01-01", "I like jerk chicken. The pottery class is on Thursday.", "Diary")
+    wiki.note("a", "2026-01-01", "The bus was late. The pottery class is on Thursday.", "Diary")
     wiki.note("b", "2026-02-01", "My pottery class meets on Fridays.", "Diary")
     weak.answer = said
     answer = wiki.ask("When is the pottery class?")
