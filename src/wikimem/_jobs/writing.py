@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from wikimem._core.errors import BadReply
 from wikimem._core.markup import visible
@@ -96,8 +97,8 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
         {c.superseded_by: c.wording.text for c in draft.pages.beliefs(page).claims},
     )
     texts = [f"{page.title}: {claim.wording.text}" for _, claim in claims[-_NEIGHBOURS:]]
-    around = Neighbourhood(draft, finder, texts, ())
-    near = [] if sentences else around.pages(_NEIGHBOURS, page.path)
+    around = cache(lambda: Neighbourhood(draft, finder, texts, ()))  # it searches, and a short article needs none
+    near = [] if sentences else around().pages(_NEIGHBOURS, page.path)
     shown = {claim.id: _with_standing(draft, known(home, claim)) for home, claim in claims}
     cited = {*shown, *(id for sentence in sentences for id in sentence.claims)}
 
@@ -105,7 +106,9 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
         is_settled = claim.wording.kind != "maybe" and claim.wording.nature != "action"
         return is_settled and is_citable(claim) and claim.id not in cited and home.subject != page.subject
 
-    borrowed = around.claims(_BORROWED, draft.now[:10], is_worth_borrowing) if len(claims) >= _CLAIMS_TO_BORROW else []
+    borrowed = (
+        around().claims(_BORROWED, draft.now[:10], is_worth_borrowing) if len(claims) >= _CLAIMS_TO_BORROW else []
+    )
     return Assignment(
         page.title,
         draft.schema.type(page.stored.type),

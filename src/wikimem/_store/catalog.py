@@ -141,9 +141,9 @@ class Catalog:
     def page(self, path: str) -> PageRow | None:
         return next(iter(self.pages([path])), None)
 
-    def page_types(self) -> dict[str, int]:
-        """How many pages each has. A page with no type is a note."""
-        return dict(self._rows(f"SELECT {_TYPE}, count(*) FROM pages GROUP BY 1"))
+    def page_types(self) -> list[str]:
+        """A page with no type is a note."""
+        return self._column(f"SELECT DISTINCT {_TYPE} FROM pages")
 
     def richest_pages(self, kind: str) -> list[tuple[int, int, str]]:
         """The sources, claims and path of each page of a type, those with most sources first."""

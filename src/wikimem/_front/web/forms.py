@@ -34,8 +34,8 @@ def check_token(request: Request, given: str) -> None:
         raise Forbidden("This form is out of date.", hint="Go back, and load its page again.")
 
 
-def _show(request: Request, view: str, commit: str | None, anchor: str = "") -> Response:
-    return RedirectResponse(visit_of(request).url(view, anchor, done=commit or ""), 303)
+def _show(request: Request, view: str, commit: str | None) -> Response:
+    return RedirectResponse(visit_of(request).url(view, done=commit or ""), 303)
 
 
 def _made_already(vault: Vault, id: str, verb: str = "") -> str:

@@ -30,6 +30,11 @@ class Caller:
         return cls(grant, scope_name(scope) if scope else grant.read[0])
 
     @property
+    def vault_scope(self) -> str:
+        """As a session names it, with "" for the shared part."""
+        return "" if self.scope == SHARED else self.scope
+
+    @property
     def may_write(self) -> bool:
         return self.scope in self.grant.write
 
@@ -65,7 +70,7 @@ class Office:
     def desk(self, caller: Caller) -> Desk:
         with self._opening:
             if caller.scope not in self._desks:
-                self._desks[caller.scope] = Desk(self._session, "" if caller.scope == SHARED else caller.scope)
+                self._desks[caller.scope] = Desk(self._session, caller.vault_scope)
             return self._desks[caller.scope]
 
     def resume(self) -> None:
@@ -76,7 +81,7 @@ class Office:
 
     def session_for(self, caller: Caller) -> Session:
         """A new one, whose commits name the caller."""
-        return self._session.another("" if caller.scope == SHARED else caller.scope, caller.grant.name)
+        return self._session.another(caller.vault_scope, caller.grant.name)
 
     @contextmanager
     def writing(self, caller: Caller) -> Iterator[Session]:

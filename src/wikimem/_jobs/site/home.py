@@ -1,7 +1,6 @@
 """The first page: the main topics, what changed lately, and the pages of each type."""
 
 import heapq
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -26,9 +25,7 @@ class Row(NamedTuple):
 
 def _by_type(site: Site) -> dict[str, list[Row]]:
     """Those with most sources first."""
-    kinds = Counter[str]()
-    for vault in site.vaults:
-        kinds.update(vault.catalog.page_types())
+    kinds = {kind for vault in site.vaults for kind in vault.catalog.page_types()}
     return {
         kind: [Row(*row) for vault in site.vaults for row in vault.catalog.richest_pages(kind)]
         for kind in sorted(kinds, key=lambda kind: (kind in _NO_TOPICS, kind))
