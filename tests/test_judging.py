@@ -110,6 +110,21 @@ def test_a_weak_model_keeps_the_words_of_the_source_and_only_doubts(wiki, weak):
     assert weak.asked("read") == weak.asked("write") == []
 
 
+def test_a_sentence_that_a_weak_model_skips_is_kept_if_it_puts_a_claim_in_doubt(wiki, weak):
+    weak.skips, weak.suspects = ["Porto", "Hello"], {"Lisbon": 0.99}
+    wiki.note("a", "2026-01-01", LISBON, "Lena")
+    wiki.note("b", "2026-03-01", f"Hello all! {PORTO}", "Moving day")
+    assert sorted(wiki.values()) == [LISBON, PORTO]
+    assert list(wiki.claim("Lisbon").doubted_by) == [wiki.claim("Porto").id]
+    assert wiki.claim("Porto").page == wiki.claim("Lisbon").page
+
+
+def test_a_skipped_sentence_that_changes_nothing_leaves_no_claim(wiki, weak):
+    weak.skips = ["Porto"]
+    move(wiki)
+    assert wiki.values() == [LISBON, "Lena plays the cello."] and not wiki.claim("Lisbon").doubted_by
+
+
 def test_doctor_shows_each_role_and_an_exam_is_sat_once(wiki, weak):
     checks = {check.name: check for check in wiki.doctor()}
     assert {"read", "file", "judge", "check", "write", "answer"} <= set(checks)

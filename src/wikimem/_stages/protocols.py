@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
     subject: str
     evidence: Evidence
-    wanted: bool = True  # else it is used only to follow a revised sentence
+    wanted: bool = True  # else it is kept only if it revises or outdates another claim
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,8 @@ class Reading:
     documents: tuple[str, ...] = ()  # subjects that get a page at once
     summary: str = ""
     dropped: list[tuple[str, str]] = field(default_factory=list)  # text and reason
+    # What a small model skipped in a short note. Such a sentence becomes a claim if Judge finds a change in it.
+    passed_over: list[Found] = field(default_factory=list)
 
 
 class Reader(Protocol):

@@ -32,7 +32,10 @@ def source_text(draft: Draft, arrival: Arrival, placed: Placement, known: frozen
 
 
 def reading_hash(reading: Reading) -> str:
-    return digest(*sorted(f"{found.evidence.reader} {found.evidence.text}" for found in reading.found), size=6)
+    """The same before and after Judge."""
+    taken_up = {found.evidence.quote for found in reading.passed_over}
+    read = (found.evidence for found in reading.found if found.evidence.quote not in taken_up)
+    return digest(*sorted(f"{e.reader} {e.text}" for e in read), size=6)
 
 
 def enter(draft: Draft, arrival: Arrival, placed: Placement, reading: Reading) -> None:

@@ -35,7 +35,7 @@ class Case:
         self.claims: list[KnownClaim] = []  # its own, as a later source is shown them
         self._hearings: list[_Hearing] = []
         self._pages: list[PageSummary] = []
-        found, judge = self.read.found, cast.judge
+        found, judge = [*self.read.found, *with_keys(draft, source, reading.passed_over)], cast.judge
         if not found or not judge:
             return
 
@@ -48,7 +48,7 @@ class Case:
             own = self.claims[-judge.capacity // 2 :]
             known = near.claims(judge.capacity - len(own), day, is_other, unfiled)
             self._hearings.append(_Hearing(judge, replace(text, day=day), claims, [*known, *own]))
-            self.claims += [KnownClaim(claim.subject, claim.evidence, day, (claim.evidence.key,)) for claim in claims]
+            self.claims += [KnownClaim(c.subject, c.evidence, day, (c.evidence.key,)) for c in claims if c.wanted]
         is_one_stretch = len(self._hearings) == 1
         self._pages = (
             near if is_one_stretch else Neighbourhood(draft, finder, _texts(found), subjects, source)
@@ -80,7 +80,7 @@ class Case:
                 own += (Verdict("doubts" if is_unordered else relation, key) for key in keys)
         judged = [
             claim._replace(evidence=claim.evidence.with_verdicts(verdicts.get(claim.evidence.key, ())))
-            for claim in self.filed.found
+            for claim in (*self.filed.found, *(claim for hearing in self._hearings for claim in hearing.taken_up()))
         ]
         return replace(self.filed, found=judged)
 
@@ -111,6 +111,12 @@ class _Hearing:
 
     def hold(self) -> None:
         self.rulings = self.judge.judge(self.text, self.new, self.known)
+
+    def taken_up(self) -> list[Found]:
+        """The sentences that Read passed over and that bear on a known claim, each for that claim's page."""
+        pages = {claim.keys: claim.page for claim in self.known}
+        homes = {at: pages[keys] for at, relation, keys in self.rulings if relation != "same"}
+        return [Found(page, self.new[at].evidence) for at, page in sorted(homes.items()) if not self.new[at].wanted]
 
 
 def _texts(found: list[Found]) -> list[str]:

@@ -149,7 +149,16 @@ class _Grounding:
                 claim = self._found(proposal, is_backed)
                 found.setdefault((claim.evidence.quote, claim.evidence.text), claim)
         summary = [text for i, text in sorted(worded.items()) if i >= len(claims)]
-        return Reading(list(found.values()), summary=" ".join(summary), dropped=self.dropped)
+        return Reading(
+            list(found.values()), summary=" ".join(summary), dropped=self.dropped, passed_over=self._skipped(claims)
+        )
+
+    def _skipped(self, claims: list[Proposal]) -> list[Found]:
+        if self.reader.checker or len(self.statements) > _PICKED_FROM:
+            return []
+        taken = self.source.known.union(proposal.cited[0].quote for proposal in claims)
+        rest = {s.quote: s for s in self.statements if s.quote not in taken and s.speaker != "Assistant"}
+        return [self._found(Proposal([s], {}), is_backed=False)._replace(wanted=False) for s in rest.values()]
 
     def _backed(self, proposals: list[Proposal]) -> dict[int, str]:
         """By position, the model's own words where they may stand."""
