@@ -156,7 +156,7 @@ def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, a
     model.will_write("Shelf 1 and the kiln are blue.", "shelf 1 ", "blue")
     wiki.note("b", "2026-02-01", " ".join(f"The studio's shelf {n} holds pots." for n in range(1, 7)), "Studio")
     studio = "wiki/concepts/studio.md"
-    assert "1200 C.[^" in wiki.read(studio) and "blue" not in wiki.read(studio) and wiki.claim("1200").page == PAGE
+    assert "1200 C.[^" in wiki.read(studio) and "are blue.[^" in wiki.read(studio) and wiki.claim("1200").page == PAGE
     model.sentences.clear()
     if end == "edited":
         wiki.edit(studio, "1200 C.[^", "about 1200 C.[^")
@@ -168,11 +168,109 @@ def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, a
         wiki.note("c", "2026-03-01", "The kiln fires at 1300 C.", "Kiln")
     else:
         wiki.retract("raw/a.md") if end == "retracted" else wiki.erase("raw/a.md", yes=True)
+    assert ("are blue" in wiki.read(studio)) == (end == "replaced") and "shelf 1 " in body(wiki.read(studio)).lower()
     assert "1200" not in wiki.read(studio) and len(wiki.claims("Studio")) == 6 and wiki.errors() == []
 
 
 def test_the_writer_is_told_that_a_record_is_pending(wiki, model):
     text = "## Status\n\nPending\n\n## Decision\n\nWe will use Kafka. It runs on three hosts."
     wiki.note("0002-bus", "2026-01-01", text, "2. Bus")
-    assert "in a record whose status is Pending) We will use Kafka." in model.asked("write")[0]
+    assert "from “2. Bus”, in a record whose status is Pending) We will use Kafka." in model.asked("write")[0]
     assert "2026-01-01, pending, line" in wiki.read(wiki.claim("Kafka").page)
+
+
+HEAD = "| Shelf | Load |\n| --- | --- |\n"
+
+
+@pytest.fixture
+def table(wiki, model):
+    model.will_write("The kiln is blue.", "blue")
+    for name, load in (("Top", 10), ("Middle", 20), ("Bottom", 30)):
+        model.will_write(f"{name} | {load} kg", f"{load} kg", section="Shelves", columns="Shelf | Load")
+    model.will_write("**Glaze:** never on *feet*.", "glaze", section="Shelves", start="bullet")
+    loads = "The top shelf takes 10 kg. The middle shelf takes 20 kg. The bottom shelf takes 30 kg."
+    wiki.note("a", "2026-01-01", f"The kiln is blue. {loads} Never glaze feet.", "Kiln")
+    return wiki.read(PAGE)
+
+
+def shelves(wiki):
+    return re.sub(r"\[\^\w+\]", "", body(wiki.read(PAGE))).partition("## Shelves\n\n")[2].partition("\n## ")[0]
+
+
+def test_a_table_has_a_row_for_each_sentence(wiki, table):
+    rows = "| Top | 10 kg |\n| Middle | 20 kg |\n| Bottom | 30 kg |\n"
+    assert shelves(wiki) == f"{HEAD}{rows}\n- **Glaze:** never on \\*feet\\*.\n\n"
+    assert wiki.status().edited == [] == wiki.errors()
+    assert all(hit.evidence[0].source == "raw/a.md" for hit in wiki.search("Shelf Load"))
+
+
+def test_a_changed_fact_changes_only_its_row(wiki, model, table):
+    model.will_judge("20 kg", "25 kg")
+    model.will_write("Middle | 25 kg", "25 kg", section="Shelves", columns="Shelf | Load", after=2)
+    wiki.note("b", "2026-02-01", "The middle shelf takes 25 kg.", "Kiln")
+    assert shelves(wiki).startswith(f"{HEAD}| Top | 10 kg |\n| Middle | 25 kg |\n| Bottom | 30 kg |\n\n")
+    assert "Table with the columns: Shelf | Load\n| (2) Top | 10 kg" in model.asked("write")[-1]
+
+
+def test_a_sentence_does_not_break_into_a_table(wiki, model, table):
+    model.will_write("Shelves are of clay.", "clay", section="Shelves", after=2)
+    wiki.note("b", "2026-02-01", "Shelves are of clay.", "Kiln")
+    assert "| Bottom | 30 kg |\n\nShelves are of clay.\n" in shelves(wiki)
+
+
+@pytest.mark.parametrize("own_row", ["", "| Floor | any |\n"])
+def test_a_head_goes_with_the_last_row(wiki, model, table, own_row):
+    wiki.edit(PAGE, "| Top", f"{own_row}| Top")
+    for load in (10, 20, 30):
+        model.will_judge(f"{load} kg", "no shelves")
+    wiki.note("b", "2026-02-01", "The kiln has no shelves.", "Kiln")
+    assert shelves(wiki).startswith(f"{HEAD}{own_row}\n- **Glaze" if own_row else "- **Glaze")
+
+
+def test_a_row_can_be_corrected_and_deleted_by_hand(wiki, table):
+    wiki.edit(PAGE, "| Top | 10 kg", "| Top | 12 kg")
+    wiki.drop_line(PAGE, "| Bottom")
+    wiki.consolidate()
+    assert shelves(wiki).startswith(f"{HEAD}| Top | 12 kg |\n| Middle | 20 kg |\n\n")
+    assert [value for value in sorted(wiki.values()) if "kg" in value] == [
+        "The middle shelf takes 20 kg.",
+        "Top | 12 kg",
+    ]
+
+
+def test_a_row_with_the_wrong_number_of_cells_or_an_unbacked_one_falls_back_to_a_bullet(wiki, model):
+    for text, words in (("Top | 11 kg", "10 kg"), ("Middle", "20 kg"), ("Bottom a|b | 30 kg", "30 kg")):
+        model.will_write(text, words, section="Shelves", columns="Shelf | Load")
+    wiki.note("a", "2026-01-01", "The top takes 10 kg. The middle takes 20 kg. The bottom takes 30 kg.", "Kiln")
+    assert shelves(wiki).strip() == f"{HEAD}| Bottom a\\|b | 30 kg |"
+    assert "- The top takes 10 kg." in wiki.read(PAGE) and "- The middle takes 20 kg." in wiki.read(PAGE)
+
+
+@pytest.mark.parametrize("wrap", ["padded", "keep", "no", *range(8, 34, 5)])
+def test_formatting_a_table_changes_no_belief(wiki, model, table, wrap):
+    before = beliefs(wiki)
+    if wrap == "padded":
+        wiki.write(PAGE, table.replace(" |", "    |").replace("| ---", "|:-------"))
+    else:
+        mdformat.file(wiki.root / PAGE, options={"wrap": wrap}, extensions=["footnote", "front_matters"])
+    wiki.consolidate()
+    assert beliefs(wiki) == before and wiki.errors() == []
+
+
+def test_two_clones_add_rows_to_one_table(wiki, model, table):
+    with wiki.clone("copy") as copy:
+        for own, name, load in ((wiki, "Left", 40), (copy, "Right", 50)):
+            model.will_write(f"{name} | {load} kg", f"{load} kg", section="Shelves", columns="Shelf | Load")
+            own.note(name, "2026-02-01", f"The {name.lower()} shelf takes {load} kg.", "Kiln")
+        wiki.git("pull", "--no-rebase", "--no-edit", str(copy.root))
+    wiki.consolidate()
+    assert "| Bottom | 30 kg |\n| Left | 40 kg |\n| Right | 50 kg |\n\n" in shelves(wiki) and wiki.errors() == []
+
+
+def test_history_leaves_out_a_task_that_is_done(wiki, model, article):
+    model.will_read("will order", kind="action")
+    model.will_judge("will order", "arrived")
+    wiki.note("b", "2026-02-01", "Bo will order clay.", "Kiln")
+    wiki.note("c", "2026-03-01", "The clay has arrived.", "Kiln")
+    assert "will order" not in wiki.read(PAGE) and "Not shown: 1 settled" in wiki.read(PAGE)
+    assert wiki.values("superseded") == ["Bo will order clay."] and wiki.errors() == []

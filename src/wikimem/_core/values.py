@@ -202,6 +202,10 @@ class Belief(NamedTuple):
     doubts: tuple[Evidence, ...] = ()  # newer statements that may have outdated it
 
 
+# What stands between the cells of a table's row.
+CELL = " | "
+
+
 class Operation(NamedTuple):
     """A writer's edit to a page: add, replace, move or remove. Blocks are named by the hash of their text."""
 
@@ -213,6 +217,7 @@ class Operation(NamedTuple):
     text: str = ""
     claims: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()  # of the evidence whose wording the writer saw
+    columns: str = ""  # the head of its table, if the sentence is a row
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,13 +16,15 @@ from wikimem._stages.cast import Cast
 from wikimem._stages.protocols import Article, Assignment, KnownClaim, PageSentence
 from wikimem._store.draft import Draft, PageDraft
 from wikimem._store.draft.render import is_citable, with_prose
+from wikimem._store.pages.tables import columns_over
 
 # Fewer claims are their own article.
 _FEWEST_CLAIMS, _NEIGHBOURS, _GATHERED = 2, 10, 40
-# A page with this many claims is also offered that many of other pages, since a claim is filed on only one.
-_CLAIMS_TO_BORROW, _BORROWED = 6, 20
-# About what writing and checking a page costs, and what each of its claims adds.
-_OVERHEAD, _TOKENS_A_CLAIM = 1200, 200
+# A claim is filed on only one page. So a page with enough of its own is offered those of other pages that are nearest
+# to its title, and those nearest to its new claims: a few for each, up to a limit.
+_CLAIMS_TO_BORROW, _NEAR_THE_TITLE, _NEAR_A_CLAIM, _MOST_NEAR = 4, 25, 3, 35
+# About what writing and checking a page costs, and what each of its claims and each offered one adds.
+_OVERHEAD, _TOKENS_A_CLAIM, _TOKENS_AN_OFFER = 1200, 200, 60
 
 
 def citable_claims(draft: Draft, page: PageDraft) -> list[tuple[PageDraft, Belief]]:
@@ -47,12 +49,12 @@ def mentions_of(draft: Draft, name: str) -> list[tuple[PageDraft, Belief]]:
 
 def _sentences(draft: Draft, page: PageDraft) -> list[PageSentence]:
     found, section, start = [], "", "paragraph"
-    for block in with_prose(draft, page).blocks:
+    blocks = with_prose(draft, page).blocks
+    for at, block in enumerate(blocks):
         section = block.name if block.level == 2 else section
         if block.kind == "sentence" and not block.edited:
-            found.append(
-                PageSentence(block.hash, section, visible(block.body), block.claims, "bullet" if block.lead else start)
-            )
+            start, columns = "bullet" if block.is_bullet else start, columns_over(blocks, at)
+            found.append(PageSentence(block.hash, section, visible(block.body), block.claims, start, columns))
         start = "" if block.text.strip() and not block.level else "paragraph"
     return found
 
@@ -77,46 +79,45 @@ def assignments(
     found = {}
     for page in (page for page in pages if _needs_writing(draft, page)):
         assignment = _assignment(draft, page, finder)
-        budget -= _OVERHEAD + _TOKENS_A_CLAIM * len(assignment.claims)
+        budget -= _OVERHEAD + _TOKENS_A_CLAIM * len(assignment.claims) + _TOKENS_AN_OFFER * len(assignment.elsewhere)
         if budget < 0:
             break
         found[page.path] = assignment
     return found
 
 
-def _with_standing(draft: Draft, claim: KnownClaim) -> KnownClaim:
-    """So that what a pending record decides is not told as settled."""
+def _with_record(draft: Draft, claim: KnownClaim) -> KnownClaim:
+    """So that a page can say which record decided a thing, and does not tell a pending one as settled."""
     source = draft.sources.get(claim.wording.source)
-    return claim._replace(standing=source.standing) if is_proposal(source, draft.schema) else claim
+    standing = source.standing if is_proposal(source, draft.schema) else ""
+    return claim._replace(record=source.title if source.record else "", standing=standing)
 
 
 def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
     claims = sorted(citable_claims(draft, page), key=lambda pair: (pair[1].valid_from, pair[1].wording.start_line))
-    sentences, replaced = (
-        _sentences(draft, page),
-        {c.superseded_by: c.wording.text for c in draft.pages.beliefs(page).claims},
-    )
-    texts = [f"{page.title}: {claim.wording.text}" for _, claim in claims[-_NEIGHBOURS:]]
+    shown = {claim.id: _with_record(draft, known(home, claim)) for home, claim in claims}
+    sentences = _sentences(draft, page)
+    stated = {id for sentence in sentences for id in sentence.claims}
+    texts = [f"{page.title}: {claim.wording.text}" for id, claim in shown.items() if id not in stated][-_MOST_NEAR:]
     around = cache(lambda: Neighbourhood(draft, finder, texts, ()))  # it searches, and a short article needs none
-    near = [] if sentences else around().pages(_NEIGHBOURS, page.path)
-    shown = {claim.id: _with_standing(draft, known(home, claim)) for home, claim in claims}
-    cited = {*shown, *(id for sentence in sentences for id in sentence.claims)}
 
     def is_worth_borrowing(home: PageDraft, claim: Belief) -> bool:
-        is_settled = claim.wording.kind != "maybe" and claim.wording.nature != "action"
-        return is_settled and is_citable(claim) and claim.id not in cited and home.subject != page.subject
+        return is_citable(claim) and claim.id not in shown and claim.id not in stated and home.subject != page.subject
 
-    borrowed = (
-        around().claims(_BORROWED, draft.now[:10], is_worth_borrowing) if len(claims) >= _CLAIMS_TO_BORROW else []
-    )
+    offered, today = list[KnownClaim](), draft.now[:10]
+    if len(shown) >= _CLAIMS_TO_BORROW:
+        offered += around().claims(min(_MOST_NEAR, _NEAR_A_CLAIM * len(texts)), today, is_worth_borrowing)
+    if offered and not sentences:
+        offered += Neighbourhood(draft, finder, [page.title], ()).claims(_NEAR_THE_TITLE, today, is_worth_borrowing)
+    offered.sort(key=lambda claim: (claim.page, claim.date, claim.wording.start_line))
     return Assignment(
         page.title,
         draft.schema.type(page.stored.type),
         sentences,
         shown,
-        [p.title for p in near],
-        replaced,
-        {claim.wording.claim: _with_standing(draft, claim) for claim in borrowed},
+        [] if sentences else [near.title for near in around().pages(_NEIGHBOURS, page.path)],
+        {claim.superseded_by: claim.wording.text for claim in draft.pages.beliefs(page).claims},
+        {claim.wording.claim: _with_record(draft, claim) for claim in offered},
     )
 
 

@@ -80,6 +80,7 @@ class KnownClaim(NamedTuple):
     until: str = ""
     closest: int = 0  # the position of the new claim that is most like it
     standing: str = ""  # the status of its record, if that is only proposed
+    record: str = ""  # the title of the decision record that it comes from
 
 
 class Ruling(NamedTuple):
@@ -101,6 +102,12 @@ class Judge(Protocol):
 class Assertion(NamedTuple):
     sentence: str
     passage: str  # all that the sentence cites
+    form: str = ""  # how to read it, if it is no plain statement
+
+    @property
+    def case(self) -> str:
+        """As a model is shown it."""
+        return "\n".join(filter(None, ["Passage:", self.passage, self.form, f"Sentence: {self.sentence}"]))
 
 
 class Checker(Protocol):
@@ -114,6 +121,7 @@ class PageSentence(NamedTuple):
     text: str
     claims: tuple[str, ...]
     start: str = ""  # "paragraph" or "bullet", if it starts one
+    columns: str = ""  # the head of its table, if it is a row
 
 
 @dataclass(frozen=True, slots=True)

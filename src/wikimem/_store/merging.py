@@ -56,7 +56,7 @@ def _merge_page(vault: Vault, path: str, texts: list[str]) -> tuple[str, bool]:
 
     def is_ours(line: str) -> bool:
         text = BULLET.sub("", _unpacked(line), count=1)
-        return not text.strip() or text.startswith("#") or bool(MARK.search(text)) or text_hash(text) in known
+        return not text.strip() or text.startswith(("#", "|")) or bool(MARK.search(text)) or text_hash(text) in known
 
     packed, footnotes = zip(*(_packed(body, newline) for body in bodies), strict=True)
     merged = decode(vault.git.merge_text(*map(encode, packed), with_base=True)[0])
@@ -98,7 +98,7 @@ def _packed(body: str, newline: str) -> tuple[str, dict[str, str]]:
         if block.kind == "footnote":
             footnotes[block.name] = block.text
             del lines[len(lines) - bool(lines and lines[-1].isspace()) :]
-        elif block.kind == "sentence":
+        elif block.kind == "sentence" or block.is_row:
             lines.append(
                 block.text[:-1].replace("\n", _INNER_END)
                 + ("\n" if block.text.endswith("\n") else f"{block.text[-1]}{_NO_END}\n")

@@ -139,7 +139,8 @@ def _without_claims(path: str, body: str, target: Target) -> str:
             marks.discard(block.name)
 
     def kept(block: Block) -> str:
-        return block.extra if marks & {*block.marks, *[block.name] * (block.kind == "footnote")} else block.text
+        left = block.added if block.is_row else block.extra
+        return left if marks & {*block.marks, *[block.name] * (block.kind == "footnote")} else block.text
 
     return "".join(map(kept, blocks)) if marks else body
 

@@ -68,7 +68,7 @@ def _markdown(page: Page) -> tuple[str, dict[int, str]]:
             text = block.extra
         elif block.claims:
             text = f"{block.lead}{block.body}\ufdd0{number}\ufdd1{block.extra}"
-            bullets[line] = block.claims[0] if block.kind == "claim" and block.lead else ""
+            bullets[line] = block.claims[0] if block.kind == "claim" and block.is_bullet else ""
         parts.append(text)
         line += text.count("\n")
     return "".join(parts), bullets

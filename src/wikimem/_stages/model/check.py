@@ -14,7 +14,7 @@ _BATCH = 60
 
 
 def _as_cases(assertions: Sequence[Assertion]) -> str:
-    return "\n\n".join(f"Case {n}\nPassage:\n{a.passage}\nSentence: {a.sentence}" for n, a in enumerate(assertions, 1))
+    return "\n\n".join(f"Case {n}\n{a.case}" for n, a in enumerate(assertions, 1))
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,8 @@ class CautiousChecker:
     threshold: float = 0.5
 
     def probability(self, assertion: Assertion) -> float:
-        content = f"Passage:\n{assertion.passage}\nSentence: {assertion.sentence}"
         try:
-            return self.prompter.model.probability_of_yes(self.prompter.request("check-one", content, 2))
+            return self.prompter.model.probability_of_yes(self.prompter.request("check-one", assertion.case, 2))
         except BadReply:
             return 0.0
 

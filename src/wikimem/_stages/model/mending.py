@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wikimem._core.errors import BadReply
 from wikimem._core.provenance import foreign_names, foreign_numbers
+from wikimem._core.values import CELL
 from wikimem._models import Request
 from wikimem._models.shapes import TEXT, record, text_at
 from wikimem._stages.model.prompting import Prompter
@@ -46,18 +47,18 @@ class Mender:
         return faults | {i: _UNSUPPORTED for i, supported in zip(grounded, verdicts, strict=True) if not supported}
 
     def _foreign(self, assertion: Assertion) -> Fault | None:
-        if numbers := foreign_numbers(*assertion):
+        if numbers := foreign_numbers(assertion.sentence, assertion.passage):
             lacking = ", ".join(number.lstrip("@") for number in numbers)
             return Fault("number not in source", f"the passage lacks the figure, date or currency {lacking}")
-        if names := foreign_names(assertion.sentence, f"{assertion.passage} {self.names_from}"):
+        support = f"{assertion.passage} {self.names_from}"
+        if names := [name for cell in assertion.sentence.split(CELL) for name in foreign_names(cell, support)]:
             return Fault("name not in source", f"the passage lacks the name {', '.join(names)}, so use its spelling")
         return None
 
     def _rewritten(self, failed: Mapping[int, tuple[Assertion, Fault]]) -> dict[int, Assertion]:
         def request(batch: Sequence[tuple[Assertion, Fault]]) -> Request:
             cases = (
-                f"Case {n}\nPassage:\n{assertion.passage}\nSentence: {assertion.sentence}\nProblem: {fault.told}."
-                for n, (assertion, fault) in enumerate(batch, 1)
+                f"Case {n}\n{assertion.case}\nProblem: {fault.told}." for n, (assertion, fault) in enumerate(batch, 1)
             )
             shape = record({str(n): TEXT for n in range(1, len(batch) + 1)})
             return self.prompter.request("rewrite", "\n\n".join(cases), 30 + 120 * len(batch), shape)

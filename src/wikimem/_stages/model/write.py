@@ -1,18 +1,18 @@
 """Write: operations on a page's sentences, each of which names its claims and is checked against them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from wikimem._core.text.dates import spelled
-from wikimem._core.values import Operation
+from wikimem._core.values import CELL, Operation
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
 from wikimem._stages.model.judge import described
 from wikimem._stages.model.mending import Mender
-from wikimem._stages.model.prompting import Prompter
-from wikimem._stages.protocols import Article, Assertion, Assignment, Checker, KnownClaim
+from wikimem._stages.model.prompting import Prompter, in_batches
+from wikimem._stages.protocols import Article, Assertion, Assignment, Checker, KnownClaim, PageSentence
 
 _OPS, _STARTS = ("add", "replace", "move", "remove"), ("paragraph", "bullet")
 _MOST_RELATED = 5
@@ -38,21 +38,19 @@ class ModelWriter:
         """The ids of the claims that are shown. Those already on the page are left out where there is no room."""
         cited = [id for id in assignment.claims if any(id in sentence.claims for sentence in assignment.sentences)]
         size = sum(estimate_tokens(described(assignment.claims[id])) for id in cited)
-        return [*(cited if size < self.prompter.room("write") // 4 else ()), *new, *assignment.elsewhere]
+        room, elsewhere = self.prompter.room("write") // 4, assignment.elsewhere
+        offered = in_batches(list(elsewhere), lambda id: described(elsewhere[id]), room, len(elsewhere))[:1]
+        return [*(cited if size < room else ()), *new, *(id for batch in offered for id in batch)]
 
     def _request(self, assignment: Assignment, new: Sequence[str]) -> Request:
         ids = self._numbered(assignment, new)
-        numbers, section = {id: n for n, id in enumerate(ids, 1)}, None
+        numbers = {id: n for n, id in enumerate(ids, 1)}
         lines = [
             f"Page: {assignment.title} ({assignment.type.name})",
             f"Usual sections: {', '.join(assignment.type.sections) or 'any'}",
         ]
         lines += [f"Other pages: {'; '.join(assignment.neighbours) or 'none'}", "", "The page so far:"]
-        for n, sentence in enumerate(assignment.sentences, 1):
-            lines += [f"## {sentence.section or '(opening)'}"] if sentence.section != section else []
-            section, start = sentence.section, {"bullet": "- ", "paragraph": "¶ "}.get(sentence.start, "")
-            lines.append(f"{start}({n}) {sentence.text} {[numbers[id] for id in sentence.claims if id in numbers]}")
-        lines += [] if assignment.sentences else ["(empty)"]
+        lines += [*_page_so_far(assignment.sentences, numbers)] or ["(empty)"]
         own = [id for id in ids if id in assignment.claims]
         groups = {"Claims on the page:": own[: len(own) - len(new)], "Claims to work in:": new}
         for heading, group in groups.items():
@@ -61,20 +59,21 @@ class ModelWriter:
                 before = f" (it replaces: {assignment.replaced[id]})" if id in assignment.replaced else ""
                 lines.append(f"[{numbers[id]}] {described(assignment.claims[id]._replace(page=''))}{before}")
         lines += ["", "Claims of other pages:"] if assignment.elsewhere else []
-        lines += [f"[{numbers[id]}] {described(claim)}" for id, claim in assignment.elsewhere.items()]
+        lines += [f"[{numbers[id]}] {described(claim)}" for id, claim in assignment.elsewhere.items() if id in numbers]
         place = number_up_to(len(assignment.sentences))
         optional = {
             "id": place,
             "section": TEXT,
             "after": place,
             "start": choice(_STARTS),
+            "columns": TEXT,
             "text": TEXT,
             "claims": listing(number_up_to(len(ids))),
         }
         shape = record(
             {"operations": listing(record({"op": choice(_OPS)}, optional))}, {"related": listing(TEXT, _MOST_RELATED)}
         )
-        return self.prompter.request("write", "\n".join(lines), 400 + 90 * len(new), shape)
+        return self.prompter.request("write", "\n".join(lines), 400 + 90 * len(new) + 30 * (len(ids) - len(own)), shape)
 
     def _ask(self, assignment: Assignment, new: Sequence[str], request: Request) -> list[Article]:
         ids = self._numbered(assignment, new)
@@ -87,16 +86,19 @@ class ModelWriter:
                 if isinstance(given, list)
                 else None
             )
-            return [Article([o for o in operations if _is_valid(o, assignment, set(new))], related)]
+            return [Article([o for o in operations if _is_valid(o, set(new))], related)]
 
         return self.prompter.model.json(request, article)
 
     def _checked(self, assignment: Assignment, operations: list[Operation]) -> list[Operation]:
         """A sentence that its claims do not back gets one more try. After that they stay on the page as bullets."""
-        assertions = {i: Assertion(o.text, _passage(assignment, o.claims)) for i, o in enumerate(operations) if o.text}
+        assertions = {
+            i: Assertion(o.text, _passage(assignment, o.claims), _form(o)) for i, o in enumerate(operations) if o.text
+        }
         # A page may call a person by one name, whatever a quote calls them. Check says whether it is the right one.
         names = " ".join(f"{claim.wording.text} {spelled(claim.date[:10])}" for claim in assignment.claims.values())
-        backed = Mender(self.prompter, self.checker, names).mend(assertions).sentences
+        mended = Mender(self.prompter, self.checker, names).mend(assertions).sentences
+        backed = {i: text for i, text in mended.items() if _fits(text, operations[i].columns)}
         kept: list[Operation] = []
         start = ""
         for i, operation in enumerate(operations):
@@ -104,6 +106,31 @@ class ModelWriter:
                 kept.append(operation._replace(start=operation.start or start, text=backed.get(i, "")))
             start = "" if i in backed else operation.start or start
         return kept
+
+
+def _page_so_far(sentences: Sequence[PageSentence], numbers: Mapping[str, int]) -> Iterator[str]:
+    section: str | None = None
+    columns = ""
+    for n, sentence in enumerate(sentences, 1):
+        if sentence.section != section:
+            yield f"## {sentence.section or '(opening)'}"
+        if sentence.columns and (sentence.section != section or sentence.columns != columns):
+            yield f"Table with the columns: {sentence.columns}"
+        section, columns = sentence.section, sentence.columns
+        start = "| " if columns else {"bullet": "- ", "paragraph": "¶ "}.get(sentence.start, "")
+        yield f"{start}({n}) {sentence.text} {[numbers[id] for id in sentence.claims if id in numbers]}"
+
+
+def _form(operation: Operation) -> str:
+    if operation.columns:
+        return f'(The sentence is a row of a table, with "{CELL}" between its cells. Columns: {operation.columns})'
+    if operation.text.endswith(("?", "？", "؟")):
+        return "(The sentence is a question. The passage must have what it takes for granted, and must not answer it.)"
+    return ""
+
+
+def _fits(text: str, columns: str) -> bool:
+    return not columns or text.count(CELL) == columns.count(CELL)
 
 
 def _passage(assignment: Assignment, claims: Sequence[str]) -> str:
@@ -124,20 +151,18 @@ def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> 
 
     op, start, section = text_at(item, "op"), text_at(item, "start"), text_at(item, "section").strip("# ")[:80]
     claims = tuple(ids[i] for i in positions(item, "claims", len(ids))) if op in ("add", "replace") else ()
+    replaced = positions(item, "id", len(assignment.sentences))[:1] if op == "replace" else []
+    columns = assignment.sentences[replaced[0]].columns if replaced else text_at(item, "columns").strip("| ")
+    text = text_at(item, "text").strip("| " if columns else "")
     return Operation(
         op, hash_at("id"), "" if section == "(opening)" else section, hash_at("after"),
         start if start in _STARTS else "",
-        text_at(item, "text") if claims else "", claims, tuple(assignment.claim(id).wording.key for id in claims),
+        text if claims else "", claims, tuple(assignment.claim(id).wording.key for id in claims), columns,
     )  # fmt: skip
 
 
-def _is_valid(operation: Operation, assignment: Assignment, new: set[str]) -> bool:
-    """A sentence is reworded only for a claim that bears on it, so that a diff shows only what has changed.
-
-    It draws on this page's claims or on other pages', so that an edit by hand cannot correct the wrong one.
-    """
-    if len({id in assignment.claims for id in operation.claims}) > 1:
-        return False
+def _is_valid(operation: Operation, new: set[str]) -> bool:
+    """A sentence is reworded only for a claim that bears on it, so that a diff shows only what has changed."""
     if operation.op == "add":
         return bool(operation.text)
     if operation.op == "replace":

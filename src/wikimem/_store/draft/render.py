@@ -126,6 +126,7 @@ def _front(draft: Draft, page: PageDraft, meta: dict[str, Any], body: str) -> st
 
 def _shown(claims: list[Belief]) -> list[Belief]:
     """The current and the upcoming claims, and the latest of the others."""
+    claims = [claim for claim in claims if not _is_settled(claim)]
     kept = {claim.id for claim in claims if claim.status in ("current", "upcoming")}
     for statuses in (("disputed",), ("superseded", "rejected")):
         room = _SHOWN_BYTES
@@ -135,6 +136,12 @@ def _shown(claims: list[Belief]) -> list[Belief]:
             kept |= {claim.id} if room > 0 else set()
             room -= len(claim.wording.quote)
     return [claim for claim in claims if claim.id in kept]
+
+
+def _is_settled(claim: Belief) -> bool:
+    """A task that is done or a question that is answered is no change of fact, and would crowd those out."""
+    is_overtaken = claim.status == "superseded" and bool(claim.superseded_by)
+    return is_overtaken and claim.wording.nature in ("action", "proposal", "question")
 
 
 def _is_doubted(claim: Belief) -> bool:
@@ -158,9 +165,8 @@ def _set_claims(draft: Draft, page: PageDraft, editor: Editor, record: Source | 
     filed = {e.key: claim.id for claim in claims for e in claim.evidence}
     editor.set_claims(bullets, {block: filed.get(key, "") for block, key in page.corrected.items()})
     hidden = len(claims) - len(shown)
-    editor.set_lines(
-        "older", [Line(f"{hidden} more are left out here. `wikimem claims --all` lists them.")] if hidden else []
-    )
+    older = f"Not shown: {hidden} settled or older. `wikimem claims --all` lists every claim."
+    editor.set_lines("older", [Line(older)] if hidden else [])
 
 
 def _set_lines(

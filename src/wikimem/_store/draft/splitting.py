@@ -96,7 +96,7 @@ def _whole_of(draft: Draft, page: PageDraft) -> PageDraft:
 def _stays(page: PageDraft, claim: Belief, headings: dict[str, str]) -> bool:
     """What opens the page stays, and so does what a person has worded or added to."""
     block = page.stored.shown.get(claim.id)
-    return headings.get(claim.id) == "" or claim.wording.source == PERSON or bool(block and block.extra.strip())
+    return headings.get(claim.id) == "" or claim.wording.source == PERSON or bool(block and block.added)
 
 
 def _headings(page: PageDraft) -> dict[str, str]:

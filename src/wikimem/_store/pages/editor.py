@@ -8,6 +8,7 @@ from wikimem._core.values import digest
 from wikimem._store.pages.links import link_targets
 from wikimem._store.pages.page import CITING, Block, Page, text_hash
 from wikimem._store.pages.record import BlockRecord
+from wikimem._store.pages.tables import rows_around
 
 FACTS, DISPUTED, HISTORY, RECORDS, PARTS, RELATED = (
     "Facts",
@@ -68,6 +69,9 @@ class Editor:
             self._leave_format1()
 
     def text(self) -> str:
+        heads = [(i, b) for i, b in enumerate(self.blocks) if b.kind == "line" and b.is_row]
+        if bare := [head for i, head in heads if len(rows_around(self.blocks, i)) == 1]:
+            self.remove(lambda block: any(block is head for head in bare))
         for section in filter(None, self._vacated):  # The opening has the title for its heading.
             start, end = self.bounds(section)
             if start >= 0 and all(not block.text.strip() for block in self.blocks[start + 1 : end]):
@@ -117,11 +121,11 @@ class Editor:
         for i in reversed(doomed):
             block = self.blocks.pop(i)
             before = self.blocks[i - 1] if i else Block("other", "\n")
-            if block.extra.strip():
-                self.blocks.insert(i, Block("other", block.extra.lstrip("\r\n")))
+            if block.added:
+                self.blocks.insert(i, Block("other", block.added))
             elif block.text.endswith("\n") and not before.text.endswith("\n"):
                 self.end_line(i - 1)
-            elif block.lead and not block.text.endswith("\n") and i < len(self.blocks):
+            elif block.is_bullet and not block.text.endswith("\n") and i < len(self.blocks):
                 self.blocks[i] = self.blocks[i]._replace(text=block.lead + self.blocks[i].text, lead=block.lead)
             else:
                 self._tidy(i)
@@ -153,7 +157,7 @@ class Editor:
             if bullet and (section == bullet.section or not {section, bullet.section} & _BY_STATUS):
                 self.blocks[i] = self._updated(block, wanted.pop(id))
             elif id or (block.edited and block.kind == "sentence"):
-                if bullet and block.lead and block.extra.endswith("\n"):
+                if bullet and block.is_bullet and block.extra.endswith("\n"):
                     carried[id], block = block.extra, block._replace(extra="")
                 self.blocks[i] = block._replace(kind="")
         self.remove(lambda block: not block.kind)
@@ -175,7 +179,7 @@ class Editor:
         labelled = [block for block in new if block.body.startswith("**")]
         start, end = self.bounds(section)
         present = (
-            [i for i in range(start + 1, end) if self.blocks[i].kind == "claim" and self.blocks[i].lead]
+            [i for i in range(start + 1, end) if self.blocks[i].kind == "claim" and self.blocks[i].is_bullet]
             if start >= 0
             else []
         )
@@ -266,7 +270,7 @@ class Editor:
             heading = Block("heading", f"## {escape(section)}{self.newline}", name=section, level=2)
             self.insert(next(later, len(self.blocks)), [heading], apart=True)
         last = self.last_of(section)
-        is_list = bool(new and new[0].lead and last >= 0 and self.blocks[last].lead)
+        is_list = bool(new and new[0].is_bullet and last >= 0 and self.blocks[last].is_bullet)
         self.insert(last + 1, new, apart=apart and not is_list)
 
     def insert(self, at: int, new: list[Block], *, apart: bool) -> None:

@@ -31,7 +31,7 @@ class Block(NamedTuple):
     text: str
     line: int = 0
     name: str = ""  # a heading's text, a line's slot or a footnote's mark
-    lead: str = ""  # its list marker
+    lead: str = ""  # its list marker, or the bar that opens a table's row
     body: str = ""  # the markdown between that and its marks
     extra: str = ""  # what follows its marks: white space, and what a person has added to a bullet
     edited: bool = False
@@ -41,6 +41,21 @@ class Block(NamedTuple):
     keys: tuple[str, ...] = ()  # of a sentence: the evidence whose wording it was written from
     hash: str = ""  # of the text that wikimem wrote
     format1: bool = False
+
+    @property
+    def is_row(self) -> bool:
+        return self.lead.startswith("|")
+
+    @property
+    def is_bullet(self) -> bool:
+        return bool(self.lead) and not self.is_row
+
+    @property
+    def added(self) -> str:
+        """What a person has put after its marks, so that it can stand without the block."""
+        if self.is_row:
+            return f"|{self.extra}" if self.extra.strip("|:- \t\r\n") else ""
+        return self.extra.lstrip("\r\n") if self.extra.strip() else ""
 
     @property
     def own_claims(self) -> tuple[str, ...]:
@@ -117,7 +132,9 @@ class Page:
         """Each line that a person wrote, with its number."""
         lines: dict[int, str] = {}
         for block in self.blocks:
-            if block.kind in (*CITING, "footnote"):
+            if block.is_row and block.kind in CITING:
+                text, first = block.added, block.line
+            elif block.kind in (*CITING, "footnote"):
                 text, first = block.extra, block.line + block.text.count("\n") - block.extra.count("\n")
             elif block.kind in ("state", "line") or (block.kind == "heading" and self.managed):
                 continue

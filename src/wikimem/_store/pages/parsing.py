@@ -14,6 +14,7 @@ from wikimem._store.pages.ledger import merge_evidence
 from wikimem._store.pages.page import BULLET, CITING, Block, Page, split_lines, text_hash
 from wikimem._store.pages.record import BlockRecord, PageRecord
 from wikimem._store.pages.segments import segments
+from wikimem._store.pages.tables import is_head
 
 
 def parse_page(
@@ -118,6 +119,9 @@ class _Matcher:
         return exact or next((r for r in records if r.kind != "footnote" and not set(marks).isdisjoint(r.marks)), None)
 
     def _exact(self, piece: Block) -> list[Block]:
+        if is_head(piece):
+            record = self._record(piece.body, ())
+            return [self._as(piece, record) if record else piece]
         if piece.format1 or piece.kind not in ("sentence", "footnote"):
             return [piece]
         if piece.kind == "footnote":

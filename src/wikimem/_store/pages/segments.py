@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from wikimem._core.markup import masked, visible
 from wikimem._store.pages.page import BULLET, MARK, Block
+from wikimem._store.pages.tables import ROW_START, read_head, table_length
 
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
@@ -21,7 +22,13 @@ def segments(lines: list[str], first: int, is_ours: Callable[[str], bool]) -> It
     at = 0
     while at < len(lines):
         end = _end_of_block(lines, at)
-        yield from _pieces("".join(lines[at:end]), first + at, is_ours)
+        if length := table_length(lines[at:end]):
+            end = at + length
+            yield read_head(lines[at:end], first + at)
+            for row in range(at + 2, end):
+                yield from _marked_pieces(lines[row], first + row, is_ours, ROW_START)
+        else:
+            yield from _pieces("".join(lines[at:end]), first + at, is_ours)
         at = end
 
 
@@ -61,12 +68,12 @@ def _pieces(text: str, number: int, is_ours: Callable[[str], bool]) -> Iterator[
             "footnote" if ours else "other", text, number, definition[1] * ours, body=text[definition.end() :] * ours
         )
     elif "[^" in text:
-        yield from _marked_pieces(text, number, is_ours)
+        yield from _marked_pieces(text, number, is_ours, BULLET)
     else:
         yield Block("other", text, number)
 
 
-def _marked_pieces(text: str, number: int, is_ours: Callable[[str], bool]) -> Iterator[Block]:
+def _marked_pieces(text: str, number: int, is_ours: Callable[[str], bool], opener: re.Pattern[str]) -> Iterator[Block]:
     outside_code = masked(text.replace("\\", " "))
     runs = [
         run
@@ -74,7 +81,7 @@ def _marked_pieces(text: str, number: int, is_ours: Callable[[str], bool]) -> It
         if any(map(is_ours, MARK.findall(run[0])))
         and ("\0" not in outside_code[run.start() : run.end()] or not text[run.end() :].strip())
     ]
-    marker, start = BULLET.match(text), 0
+    marker, start = opener.match(text), 0
     for run in runs:
         rest = text[run.end() :]
         end = len(text) if marker and run is runs[-1] else len(text) - len(rest.lstrip())
