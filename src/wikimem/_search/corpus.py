@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wikimem._core.results import Progress
 from wikimem._search.index.keywords import rarity
-from wikimem._search.index.store import Brief, Entry, Store, Unit
+from wikimem._search.index.store import Brief, Entry, Store, Text, Unit
 from wikimem._store.database import identity
 from wikimem._store.vault import Vault
 
@@ -110,6 +110,10 @@ class Corpus:
     def briefs(self, ids: Iterable[int]) -> dict[int, Brief]:
         wanted = list(ids)
         return {id: brief for shelf in self.shelves for id, brief in shelf.store.briefs(wanted).items()}
+
+    def texts(self, ids: Iterable[int]) -> dict[int, Text]:
+        wanted = list(ids)
+        return {id: text for shelf in self.shelves for id, text in shelf.store.texts(wanted).items()}
 
     def units(self, ids: Iterable[int]) -> list[Unit]:
         wanted = list(ids)

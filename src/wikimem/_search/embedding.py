@@ -148,14 +148,14 @@ class Embedder:
 
     def query(self, text: str) -> "Vectors":
         if self._name == DEFAULT_EMBEDDING:
-            return _unit_length(self._loaded(_query_encoder)(text))[0]  # type: ignore[no-any-return]
-        return _unit_length(list(self._model().query_embed([self._prefixes[0] + text])))[0]  # type: ignore[no-any-return]
+            return unit_length(self._loaded(_query_encoder)(text))[0]  # type: ignore[no-any-return]
+        return unit_length(list(self._model().query_embed([self._prefixes[0] + text])))[0]  # type: ignore[no-any-return]
 
     def passages(self, texts: Sequence[str]) -> "Vectors":
         if self._name == DEFAULT_EMBEDDING and len(texts) <= _FEW:
-            return _unit_length([self.query(text) for text in texts])
+            return unit_length([self.query(text) for text in texts])
         prefixed = [self._prefixes[1] + text for text in texts]
-        return _unit_length(list(self._model().passage_embed(prefixed, batch_size=_BATCH)))
+        return unit_length(list(self._model().passage_embed(prefixed, batch_size=_BATCH)))
 
     def _model(self) -> Any:
         return self._loaded(lambda: _load(self._name))
@@ -171,7 +171,7 @@ class Embedder:
         raise self._failure
 
 
-def _unit_length(rows: Any) -> "Vectors":
+def unit_length(rows: Any) -> "Vectors":
     import numpy as np
 
     vectors = np.array(rows, dtype=np.float32)

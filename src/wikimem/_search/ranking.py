@@ -1,15 +1,16 @@
 """Scoring candidates. docs/search.md gives each signal with what it adds."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
+from wikimem._search.closer import Shortlist
 from wikimem._search.corpus import Corpus
 from wikimem._search.hops import linked
 from wikimem._search.index.keywords import terms
-from wikimem._search.index.store import Brief
+from wikimem._search.index.store import Brief, Unit
 from wikimem._search.question import Question, title_terms
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 # Only the best candidates draw their neighbours in.
 _SPREADING = 30
+# The hits whose links are followed, those that get a closer look, and those that are picked one by one.
+_FOLLOWED, _SHORTLISTED, _PICKED = 4, 40, 5
 # People tell of a day's events for some days after it.
 _TOLD_LATER = timedelta(7)
 # By distance, the share of a passage's score that its neighbour gets. A reply gains most from what it answers.
@@ -32,11 +35,16 @@ class Weights:
     claims: float = 1.0
     neighbours: float = 0.4
     document: float = 0.3
-    subject: float = 0.2
+    subject: float = 0.5
     speaker: float = 0.3
     substance: float = 0.2
     date: float = 0.5
-    links: float = 0.6
+    coverage: float = 0.9
+    surroundings: float = 1.2
+    agreement: float = 0.6
+    complement: float = 2.0
+    backlinks: float = 0.5
+    links: float = 0.8
     confidence: float = 0.1
     reranker: float = 0.05
 
@@ -77,6 +85,10 @@ def rank(
     _add_what_is_known(ranked, question, speakers, weights)
     if keyword and weights.links:
         _follow_links(corpus, question, ranked, match, similarities, weights)
+    shortlist = Shortlist(corpus, question, ranked.best()[:_SHORTLISTED])
+    _look_closer(shortlist, ranked, similarities, weights)
+    if keyword:
+        _complete_the_best(shortlist, ranked, weights)
     return ranked
 
 
@@ -153,6 +165,37 @@ def _telling(brief: Brief, question: Question) -> float:
     return 0.5 + 0.35 * min(1.0, brief.length / _SHORT_TEXT)
 
 
+def _look_closer(best: Shortlist, ranked: Ranked, similarities: "Similarities | None", weights: Weights) -> None:
+    meanings = best.meanings(similarities) if similarities else {}
+    gains = {id: weights.surroundings * near + weights.agreement * alike for id, (near, alike) in meanings.items()}
+    least = min(gains.values(), default=0.0)
+    for id in best.ids:
+        ranked.scores[id] += weights.coverage * best.coverage(id) + gains.get(id, least) - least
+
+
+def _complete_the_best(best: Shortlist, ranked: Ranked, weights: Weights) -> None:
+    """The first few hits are picked one by one, each for what it adds to those before it."""
+    taken, rest = ranked.best()[:1], [id for id in ranked.best()[1:] if id in best.ids]
+    while rest and len(taken) < _PICKED:
+        scores = {
+            id: ranked.scores[id]
+            + weights.complement * best.adds(id, taken)
+            + weights.backlinks * best.leads_to(id, taken)
+            for id in rest
+        }
+        rest.remove(chosen := max(scores, key=scores.__getitem__))
+        ranked.scores[chosen] = max(ranked.scores[chosen], min(scores[chosen], 0.9999 * ranked.scores[taken[-1]]))
+        taken.append(chosen)
+
+
+def _leading(corpus: Corpus, ranked: Ranked) -> Iterator[Unit]:
+    """The best hits, one at a time, so that one which a link has raised leads on in its turn."""
+    done: set[int] = set()
+    for _ in range(min(_FOLLOWED, len(ranked.scores))):
+        done.add(best := min(ranked.scores.keys() - done, key=lambda id: (-ranked.scores[id], id)))
+        yield from corpus.units([best])
+
+
 def _follow_links(
     corpus: Corpus,
     question: Question,
@@ -162,14 +205,13 @@ def _follow_links(
     weights: Weights,
 ) -> None:
     """What the best hits name may answer the rest of the question. It comes after the hit that led to it."""
-    best = ranked.best()[:3]
-    seeds = [unit for unit in corpus.units(best) if not unit.speaker]
-    for seed in seeds:
+    top = max(ranked.scores.values(), default=0.0) or 1.0
+    for seed in (unit for unit in _leading(corpus, ranked) if not unit.speaker):
         strengths, briefs = linked(corpus, question, seed)
         if similarities:
             ranked.cosines.update(similarities.of(strengths.keys() - ranked.cosines.keys()))
         ceiling = 0.98 * ranked.scores[seed.id]
-        share = (ranked.scores[seed.id] / (ranked.scores[best[0]] or 1.0)) ** 2
+        share = (ranked.scores[seed.id] / top) ** 2
         for id, strength in strengths.items():
             own = ranked.scores.get(id) or match(id) * (1 + weights.document)
             raised = own + max(0.0, ceiling - own) * min(1.0, 1.5 * weights.links * strength * share)

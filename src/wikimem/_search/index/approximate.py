@@ -110,8 +110,14 @@ class Approximate:
     def cosines(self, query: "Floats", units: Iterable[int]) -> dict[int, float]:
         return self._cosines(query, "id", list(units))
 
+    def vectors(self, units: Iterable[int]) -> dict[int, "Floats"]:
+        return dict(zip(*self._stored("id", list(units)), strict=True))
+
     def _cosines(self, query: "Floats", column: str, values: list[int]) -> dict[int, float]:
+        ids, matrix = self._stored(column, values)
+        return dict(zip(ids, np.einsum("ij,j->i", matrix, query).tolist(), strict=True)) if ids else {}
+
+    def _stored(self, column: str, values: list[int]) -> tuple[list[int], "Floats"]:
         sql = f"SELECT id, data FROM units JOIN vectors ON vector = hash WHERE vector != 0 AND {column} {AMONG}"
         rows = self._store.db.execute(sql, (json.dumps(values),)).fetchall()
-        found = np.einsum("ij,j->i", as_matrix([row[1] for row in rows]), query).tolist() if rows else []
-        return dict(zip((row[0] for row in rows), found, strict=True))
+        return [row[0] for row in rows], as_matrix([row[1] for row in rows])

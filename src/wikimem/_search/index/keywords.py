@@ -25,7 +25,7 @@ _NOT_WORD = re.compile(r"[^\w+#]+|_+|(?<![\w+])[+#]+|(?<!\+)\+(?!\+)|[+#]+(?=\w)
 _SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 
 
-def _prepared(text: str) -> str:
+def prepared(text: str) -> str:
     """Words apart, without case or accents. `C++` stays whole, and CJK, which has no spaces, goes in ones and twos."""
     text = fold(text)
     if not text.isascii():
@@ -40,7 +40,7 @@ def _ones_and_twos(match: re.Match[str]) -> str:
 
 
 def terms(text: str) -> list[str]:
-    return _analyzer().analyze(_prepared(text))
+    return _analyzer().analyze(prepared(text))
 
 
 def rarity(having: int, total: int) -> float:
@@ -81,7 +81,7 @@ class Keywords:
             writer.delete_documents_by_term("file", file)
         for file, id, text in rows:
             document = tantivy.Document()
-            document.add_text("text", _prepared(text))
+            document.add_text("text", prepared(text))
             document.add_text("file", file)
             document.add_integer("id", id)
             writer.add_document(document)

@@ -53,6 +53,15 @@ class Brief(NamedTuple):
     length: int
 
 
+class Text(NamedTuple):
+    """What a closer look needs of a unit."""
+
+    kind: str
+    title: str
+    speaker: str
+    words: str  # with its title and the bullets above it
+
+
 class Entry(NamedTuple):
     """A unit with the texts by which it is found, and the places in sources that it cites."""
 
@@ -189,6 +198,11 @@ class Store:
     def briefs(self, ids: Iterable[int]) -> dict[int, Brief]:
         rows = self.db.execute(f"SELECT * FROM briefs WHERE id {AMONG}", (json.dumps(list(ids)),))
         return {row[0]: Brief._make(row) for row in rows}
+
+    def texts(self, ids: Iterable[int]) -> dict[int, Text]:
+        words = "CASE meaning WHEN '' THEN title || ' ' || text ELSE meaning END"
+        sql = f"SELECT id, kind, title, speaker, {words} FROM units WHERE id {AMONG}"
+        return {row[0]: Text._make(row[1:]) for row in self.db.execute(sql, (json.dumps(list(ids)),))}
 
     def speakers(self) -> list[str]:
         return [row[0] for row in self.db.execute("SELECT name FROM speakers")]

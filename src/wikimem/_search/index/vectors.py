@@ -1,12 +1,12 @@
 """Vectors by the hash of their text, so that only changed text is embedded again."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wikimem._search.embedding import Embedder
+from wikimem._search.embedding import Embedder, unit_length
 from wikimem._search.index import approximate
 from wikimem._search.index.approximate import Approximate, as_matrix
 from wikimem._search.index.store import Store
@@ -80,12 +80,19 @@ class _Exact:
         )
 
     def cosines(self, query: "NDArray[np.float32]", units: Iterable[int]) -> dict[int, float]:
-        if not len(self._ids):
-            return {}
-        wanted = np.fromiter(units, np.int64)
+        ids, at = self._rows(units)
+        return dict(zip(ids, self._with_each(query)[at].tolist(), strict=True)) if ids else {}
+
+    def vectors(self, units: Iterable[int]) -> dict[int, "NDArray[np.float32]"]:
+        ids, at = self._rows(units)
+        return dict(zip(ids, self._matrix[at], strict=True))
+
+    def _rows(self, units: Iterable[int]) -> tuple[list[int], "NDArray[np.intp]"]:
+        """Those of the units that have a vector, and its row."""
+        wanted = np.fromiter(units if len(self._ids) else (), np.int64)
         at = np.minimum(np.searchsorted(self._ids, wanted), len(self._ids) - 1)
         there = self._ids[at] == wanted
-        return dict(zip(wanted[there].tolist(), self._with_each(query)[at[there]].tolist(), strict=True))
+        return wanted[there].tolist(), at[there]
 
 
 class Vectors:
@@ -123,3 +130,19 @@ class Similarities:
     def of(self, units: Iterable[int]) -> dict[int, float]:
         wanted = list(units)
         return {id: cosine for index in self._indexes for id, cosine in index.cosines(self._query, wanted).items()}
+
+    def in_context(self, around: Mapping[int, Sequence[int]], leading: int) -> dict[int, tuple[float, float]]:
+        """Two cosines for each unit that has a vector. `around` gives the best first, each with its surroundings.
+
+        One is of those surroundings with the query. The other is of the unit with what sets the `leading` ones apart.
+        """
+        wanted = list({id for ids in around.values() for id in ids})
+        vectors = {id: vector for index in self._indexes for id, vector in index.vectors(wanted).items()}
+        if not (ids := [id for id in around if id in vectors]):
+            return {}
+        own = np.array([vectors[id] for id in ids])
+        joined = np.array([sum(vectors[other] for other in around[id] if other in vectors) for id in ids])
+        apart = own[:leading].mean(axis=0) - own.mean(axis=0)
+        near = np.einsum("ij,j->i", unit_length(joined), self._query)
+        alike = np.einsum("ij,j->i", own, unit_length([apart])[0])
+        return dict(zip(ids, zip(near.tolist(), alike.tolist(), strict=True), strict=True))
