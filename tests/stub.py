@@ -66,6 +66,7 @@ class Script:
         self.suspects = {}  # words of an old statement -> the probability that it is outdated
         self.unsupported = []  # words of sentences that fail Check
         self.sentences = []  # (text, words of each claim that it cites, more of the operation)
+        self.minor = []  # words of claims that the writer finds not worth a sentence
         self.rewrites = {}  # a sentence that failed Check -> its second try
         self.answer = ""
         self.cites = ""  # words of the note that the answer cites; by default its first word
@@ -132,13 +133,13 @@ class Script:
 
     def _write(self, text):
         every, new = numbered(text.partition("The page so far:")[2]), numbered(text.partition("Claims to work in:")[2])
-        every = {n: said.partition(" (it replaces")[0] for n, said in every.items()}
+        every = {n: said.partition(" (it ")[0] for n, said in every.items()}
         operations = [
             {"op": "add", "text": said, "claims": [having(words, every)[0] for words in cites], **more}
             for said, cites, more in self.sentences
             if all(having(words, every) for words in cites) and any(having(words, every)[0] in new for words in cites)
         ]
-        return {"operations": operations}
+        return {"operations": operations, "minor": [n for words in self.minor for n in having(words, every)]}
 
     def _answer_briefly(self, text):
         for question, place in exam_cases.ANSWER:

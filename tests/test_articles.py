@@ -139,6 +139,7 @@ def test_a_doubted_claim_leaves_the_article_for_a_late_section(wiki, model, arti
     from conftest import serving
     from test_viewer import get
 
+    model.sentences.clear()
     model.will_judge("Ann", "Bo", sure=False)
     wiki.note("b", "2026-02-01", "Bo was seen at the kiln.", "Kiln")
     page = body(wiki.read(PAGE))
@@ -175,7 +176,7 @@ def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, a
 def test_the_writer_is_told_that_a_record_is_pending(wiki, model):
     text = "## Status\n\nPending\n\n## Decision\n\nWe will use Kafka. It runs on three hosts."
     wiki.note("0002-bus", "2026-01-01", text, "2. Bus")
-    assert "from “2. Bus”, in a record whose status is Pending) We will use Kafka." in model.asked("write")[0]
+    assert "from the record “2. Bus”, whose status is Pending) We will use Kafka." in model.asked("write")[0]
     assert "2026-01-01, pending, line" in wiki.read(wiki.claim("Kafka").page)
 
 
@@ -272,5 +273,30 @@ def test_history_leaves_out_a_task_that_is_done(wiki, model, article):
     model.will_judge("will order", "arrived")
     wiki.note("b", "2026-02-01", "Bo will order clay.", "Kiln")
     wiki.note("c", "2026-03-01", "The clay has arrived.", "Kiln")
-    assert "will order" not in wiki.read(PAGE) and "Not shown: 1 settled" in wiki.read(PAGE)
+    assert "will order" not in wiki.read(PAGE) and "## History" not in wiki.read(PAGE)
     assert wiki.values("superseded") == ["Bo will order clay."] and wiki.errors() == []
+
+
+def test_a_doubt_takes_a_sentence_out_and_the_writer_may_tell_the_claim_again(wiki, model, article):
+    model.sentences.clear()
+    model.will_judge("Ann", "Bo", sure=False)
+    model.will_write("Ann tended it in January.", "Ann", section="Firing")
+    wiki.note("b", "2026-02-01", "Bo was seen at the kiln.", "Kiln")
+    assert "(it may be outdated by: Bo was seen at the kiln.)" in model.asked("write")[-1]
+    page = body(wiki.read(PAGE))
+    assert "Ann tends it." not in page and page.index("Ann tended it") < page.index("Ann tends the kiln. (may be out")
+    wiki.retract("raw/b.md")
+    assert "Ann tended it" in wiki.read(PAGE) and "may be out" not in wiki.read(PAGE) and wiki.errors() == []
+
+
+@pytest.mark.parametrize("end", ["retract", "erase"])
+def test_a_minor_claim_has_only_a_footnote(wiki, model, article, end):
+    model.minor = ["whistled"]
+    wiki.note("b", "2026-02-01", "Bo whistled at the kiln.", "Kiln")
+    assert "whistled" not in body(wiki.read(PAGE)) and "“Bo whistled at the kiln.”" in wiki.read(PAGE)
+    assert wiki.search("whistled")[0].claim == wiki.claim("whistled").id
+    wiki.note("c", "2026-03-01", "The kiln has four shelves.", "Kiln")
+    assert "whistled" not in model.asked("write")[-1] + body(wiki.read(PAGE))
+    assert wiki.status().edited == [] == wiki.errors()
+    wiki.retract("raw/b.md") if end == "retract" else wiki.erase("raw/b.md", yes=True)
+    assert "whistled" not in wiki.read(PAGE) and "Lesser remarks" not in wiki.read(PAGE)

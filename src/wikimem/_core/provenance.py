@@ -25,7 +25,7 @@ def foreign_numbers(sentence: str, support: str) -> list[str]:
     dates = [_parts(token) for token in known if is_date(token)]
     known |= {str(part) for date in dates for part in date if part}
     known |= {str(int(run[:30])) for run in re.findall(r"(?<![\d.,:])\d+(?![.,:]?\d)", support)}
-    figures = set(re.findall(r"\d", sentence))
+    figures = set(re.findall(r"(?<![1-9])\d", sentence))
     foreign = []
     for token in tokens(sentence):
         if is_date(token):

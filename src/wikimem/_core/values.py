@@ -206,6 +206,11 @@ class Belief(NamedTuple):
 CELL = " | "
 
 
+def as_seen(key: str, *, doubted: bool) -> str:
+    """How a sentence names the evidence that it was written from, so that one written before a doubt goes."""
+    return key + "?" * doubted
+
+
 class Operation(NamedTuple):
     """A writer's edit to a page: add, replace, move or remove. Blocks are named by the hash of their text."""
 
@@ -216,7 +221,7 @@ class Operation(NamedTuple):
     start: str = ""  # "paragraph" or "bullet", if the sentence starts one
     text: str = ""
     claims: tuple[str, ...] = ()
-    keys: tuple[str, ...] = ()  # of the evidence whose wording the writer saw
+    keys: tuple[str, ...] = ()  # of the evidence whose wording the writer saw, through `as_seen`
     columns: str = ""  # the head of its table, if the sentence is a row
 
 

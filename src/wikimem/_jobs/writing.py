@@ -21,18 +21,21 @@ from wikimem._store.pages.tables import columns_over
 # Fewer claims are their own article.
 _FEWEST_CLAIMS, _NEIGHBOURS, _GATHERED = 2, 10, 40
 # A claim is filed on only one page. So a page with enough of its own is offered those of other pages that are nearest
-# to its title, and those nearest to its new claims: a few for each, up to a limit.
-_CLAIMS_TO_BORROW, _NEAR_THE_TITLE, _NEAR_A_CLAIM, _MOST_NEAR = 4, 25, 3, 35
+# to its new claims: a few for each, up to a limit. At its first writing it also gets those nearest to its title, and
+# the nearest decisions.
+_CLAIMS_TO_BORROW, _NEAR_A_CLAIM, _MOST_NEAR, _NEAR_THE_TITLE, _DECISIONS = 4, 3, 40, 35, 25
 # About what writing and checking a page costs, and what each of its claims and each offered one adds.
 _OVERHEAD, _TOKENS_A_CLAIM, _TOKENS_AN_OFFER = 1200, 200, 60
 
 
 def citable_claims(draft: Draft, page: PageDraft) -> list[tuple[PageDraft, Belief]]:
-    """The page's own, and for a page that gathers what others say of a topic, those."""
+    """The page's own, and for a page that gathers what others say of a topic, those. Minor ones are left out."""
     own = [
         (page, claim) for claim in draft.pages.beliefs(page).claims if is_citable(claim) and not claim.wording.subject
     ]
-    return own + (mentions_of(draft, page.title) if "gathers" in page.state else [])
+    every = own + (mentions_of(draft, page.title) if "gathers" in page.state else [])
+    minor = page.state.get("minor", "").split()
+    return [pair for pair in every if pair[1].id not in minor]
 
 
 def mentions_of(draft: Draft, name: str) -> list[tuple[PageDraft, Belief]]:
@@ -42,7 +45,7 @@ def mentions_of(draft: Draft, name: str) -> list[tuple[PageDraft, Belief]]:
         (p, c)
         for p in pages
         for c in draft.pages.beliefs(p).claims
-        if is_citable(c) and content(name) <= content(c.wording.text)
+        if is_citable(c) and not c.doubts and content(name) <= content(c.wording.text)
     ]
     return sorted(found, key=lambda pair: (pair[1].valid_from, pair[1].id))[-_GATHERED:]
 
@@ -95,20 +98,28 @@ def _with_record(draft: Draft, claim: KnownClaim) -> KnownClaim:
 
 def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
     claims = sorted(citable_claims(draft, page), key=lambda pair: (pair[1].valid_from, pair[1].wording.start_line))
-    shown = {claim.id: _with_record(draft, known(home, claim)) for home, claim in claims}
+    shown = {
+        claim.id: _with_record(draft, known(home, claim))._replace(doubt=claim.doubts[0].text if claim.doubts else "")
+        for home, claim in claims
+    }
     sentences = _sentences(draft, page)
     stated = {id for sentence in sentences for id in sentence.claims}
     texts = [f"{page.title}: {claim.wording.text}" for id, claim in shown.items() if id not in stated][-_MOST_NEAR:]
     around = cache(lambda: Neighbourhood(draft, finder, texts, ()))  # it searches, and a short article needs none
 
     def is_worth_borrowing(home: PageDraft, claim: Belief) -> bool:
-        return is_citable(claim) and claim.id not in shown and claim.id not in stated and home.subject != page.subject
+        is_new = claim.id not in shown and claim.id not in stated and home.subject != page.subject
+        return is_new and is_citable(claim) and not claim.doubts
+
+    def is_a_decision(home: PageDraft, claim: Belief) -> bool:
+        return claim.wording.nature == "decision" and is_worth_borrowing(home, claim)
 
     offered, today = list[KnownClaim](), draft.now[:10]
     if len(shown) >= _CLAIMS_TO_BORROW:
         offered += around().claims(min(_MOST_NEAR, _NEAR_A_CLAIM * len(texts)), today, is_worth_borrowing)
     if offered and not sentences:
         offered += Neighbourhood(draft, finder, [page.title], ()).claims(_NEAR_THE_TITLE, today, is_worth_borrowing)
+        offered += around().claims(min(_DECISIONS, _NEAR_A_CLAIM * len(texts)), today, is_a_decision)
     offered.sort(key=lambda claim: (claim.page, claim.date, claim.wording.start_line))
     return Assignment(
         page.title,
@@ -150,6 +161,8 @@ class Writing:
             borrowed = {id for operation in article.operations for id in operation.claims} - own
             if borrowed and "gathers" not in page.state:
                 page.state["borrowed"] = " ".join(sorted(borrowed.union(page.state.get("borrowed", "").split())))
+            if minor := own.intersection([*article.minor, *page.state.get("minor", "").split()]):
+                page.state["minor"] = "\n".join(sorted(minor))
             page.state |= {"related": "\n".join(article.related)} if article.related else {}
             page.state["offered"] = _loose_claims(draft, page)
             page.state.pop("unwritten", None)

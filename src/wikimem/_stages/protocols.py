@@ -81,6 +81,7 @@ class KnownClaim(NamedTuple):
     closest: int = 0  # the position of the new claim that is most like it
     standing: str = ""  # the status of its record, if that is only proposed
     record: str = ""  # the title of the decision record that it comes from
+    doubt: str = ""  # the newer words that may have outdated it
 
 
 class Ruling(NamedTuple):
@@ -144,6 +145,7 @@ class Assignment:
 class Article:
     operations: list[Operation] = field(default_factory=list)
     related: list[str] | None = None  # None leaves the page's list as it is
+    minor: tuple[str, ...] = ()  # the claims that are not worth a sentence
 
 
 class Writer(Protocol):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from wikimem._core.text.dates import spelled
-from wikimem._core.values import CELL, Operation
+from wikimem._core.values import CELL, Operation, as_seen
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
 from wikimem._stages.model.judge import described
@@ -25,14 +25,15 @@ class ModelWriter:
 
     def write(self, assignment: Assignment) -> Article:
         draft = self.draft(assignment)
-        return Article(self._checked(assignment, draft.operations), draft.related)
+        return Article(self._checked(assignment, draft.operations), draft.related, draft.minor)
 
     def draft(self, assignment: Assignment) -> Article:
         """Unchecked. Where the new claims do not fit one request, each half is worked in by itself."""
         cited = {id for sentence in assignment.sentences for id in sentence.claims}
         new = [id for id in assignment.claims if id not in cited]
         parts = self.prompter.in_halves(new, partial(self._request, assignment), partial(self._ask, assignment))
-        return Article([operation for part in parts for operation in part.operations], parts[0].related)
+        operations = [operation for part in parts for operation in part.operations]
+        return Article(operations, parts[0].related, tuple(id for part in parts for id in part.minor))
 
     def _numbered(self, assignment: Assignment, new: Sequence[str]) -> list[str]:
         """The ids of the claims that are shown. Those already on the page are left out where there is no room."""
@@ -55,9 +56,7 @@ class ModelWriter:
         groups = {"Claims on the page:": own[: len(own) - len(new)], "Claims to work in:": new}
         for heading, group in groups.items():
             lines += ["", heading] if group else []
-            for id in group:
-                before = f" (it replaces: {assignment.replaced[id]})" if id in assignment.replaced else ""
-                lines.append(f"[{numbers[id]}] {described(assignment.claims[id]._replace(page=''))}{before}")
+            lines += [f"[{numbers[id]}] {_own_claim(assignment, id)}" for id in group]
         lines += ["", "Claims of other pages:"] if assignment.elsewhere else []
         lines += [f"[{numbers[id]}] {described(claim)}" for id, claim in assignment.elsewhere.items() if id in numbers]
         place = number_up_to(len(assignment.sentences))
@@ -70,9 +69,8 @@ class ModelWriter:
             "text": TEXT,
             "claims": listing(number_up_to(len(ids))),
         }
-        shape = record(
-            {"operations": listing(record({"op": choice(_OPS)}, optional))}, {"related": listing(TEXT, _MOST_RELATED)}
-        )
+        more = {"minor": listing(number_up_to(len(own))), "related": listing(TEXT, _MOST_RELATED)}
+        shape = record({"operations": listing(record({"op": choice(_OPS)}, optional))}, more)
         return self.prompter.request("write", "\n".join(lines), 400 + 90 * len(new) + 30 * (len(ids) - len(own)), shape)
 
     def _ask(self, assignment: Assignment, new: Sequence[str], request: Request) -> list[Article]:
@@ -86,7 +84,9 @@ class ModelWriter:
                 if isinstance(given, list)
                 else None
             )
-            return [Article([o for o in operations if _is_valid(o, set(new))], related)]
+            cited = {id for operation in operations for id in operation.claims}
+            minor = [ids[i] for i in positions(reply, "minor", len(ids)) if ids[i] in new and ids[i] not in cited]
+            return [Article([o for o in operations if _is_valid(o, set(new))], related, tuple(minor))]
 
         return self.prompter.model.json(request, article)
 
@@ -106,6 +106,13 @@ class ModelWriter:
                 kept.append(operation._replace(start=operation.start or start, text=backed.get(i, "")))
             start = "" if i in backed else operation.start or start
         return kept
+
+
+def _own_claim(assignment: Assignment, id: str) -> str:
+    claim = assignment.claims[id]
+    before = f" (it replaces: {assignment.replaced[id]})" if id in assignment.replaced else ""
+    doubt = f" (it may be outdated by: {claim.doubt})" if claim.doubt else ""
+    return f"{described(claim._replace(page=''))}{before}{doubt}"
 
 
 def _page_so_far(sentences: Sequence[PageSentence], numbers: Mapping[str, int]) -> Iterator[str]:
@@ -154,10 +161,11 @@ def _operation(item: dict[str, Any], assignment: Assignment, ids: list[str]) -> 
     replaced = positions(item, "id", len(assignment.sentences))[:1] if op == "replace" else []
     columns = assignment.sentences[replaced[0]].columns if replaced else text_at(item, "columns").strip("| ")
     text = text_at(item, "text").strip("| " if columns else "")
+    keys = tuple(as_seen(claim.wording.key, doubted=bool(claim.doubt)) for claim in map(assignment.claim, claims))
     return Operation(
         op, hash_at("id"), "" if section == "(opening)" else section, hash_at("after"),
         start if start in _STARTS else "",
-        text if claims else "", claims, tuple(assignment.claim(id).wording.key for id in claims), columns,
+        text if claims else "", claims, keys, columns,
     )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from wikimem._core.frontmatter import patch_front, text_of
 from wikimem._core.rules import Rules, is_proposal
-from wikimem._core.values import PERSON, Belief, Source, keys_digest
+from wikimem._core.values import PERSON, Belief, Source, as_seen, keys_digest
 from wikimem._store.draft import frontmatter, lines
 from wikimem._store.draft.draft import Draft
 from wikimem._store.draft.page_draft import PageDraft
@@ -49,7 +49,13 @@ def is_spent(draft: Draft, page: PageDraft) -> bool:
 
 def is_citable(claim: Belief) -> bool:
     """Whether prose may state it. The others need the remarks that a bullet has."""
-    return claim.status == "current" and not claim.doubts and claim.wording.source != PERSON
+    return claim.status == "current" and claim.wording.source != PERSON
+
+
+def minor_claims(draft: Draft, page: PageDraft) -> list[Belief]:
+    """Those that a writer found not worth a sentence. They have a footnote, and no bullet."""
+    ids = set(page.state.get("minor", "").split())
+    return [claim for claim in draft.pages.beliefs(page).claims if claim.id in ids and is_citable(claim)] if ids else []
 
 
 def with_prose(draft: Draft, page: PageDraft) -> Editor:
@@ -60,7 +66,10 @@ def with_prose(draft: Draft, page: PageDraft) -> Editor:
         may_be_anothers = "gathers" in page.state or id in page.state.get("borrowed", "").split()
         found = draft.pages.claim(id) if id not in own and may_be_anothers else None
         claim = found[1] if found else own.get(id)
-        return claim is not None and is_citable(claim) and any(e.key == key and not e.until for e in claim.evidence)
+        if claim is None or not is_citable(claim):
+            return False
+        doubts = (True,) if claim.doubts else (True, False)
+        return any(as_seen(e.key, doubted=doubted) == key for e in claim.evidence if not e.until for doubted in doubts)
 
     def is_stale(block: Block) -> bool:
         if block.kind != "sentence" or block.edited:
@@ -159,14 +168,18 @@ def _set_claims(draft: Draft, page: PageDraft, editor: Editor, record: Source | 
     claims = sorted(draft.pages.beliefs(page).claims, key=order)
     stated = {id for _, block in editor.generated() if block.kind == "sentence" for id in block.claims}
     by_id, shown = {claim.id: claim for claim in claims}, _shown(claims)
-    bullets = [write_bullet(c, by_id, _remark(draft, c, rules, record)) for c in shown if c.id not in stated]
+    minor = [claim.id for claim in minor_claims(draft, page) if claim.id not in stated]
+    listed = [c for c in shown if c.id not in minor and (c.id not in stated or _is_doubted(c))]
+    bullets = [write_bullet(c, by_id, _remark(draft, c, rules, record)) for c in listed]
     if stated:  # what is in doubt does not interrupt an article
         bullets = [b._replace(section=DOUBTED) if _is_doubted(by_id[b.claims[0]]) else b for b in bullets]
     filed = {e.key: claim.id for claim in claims for e in claim.evidence}
     editor.set_claims(bullets, {block: filed.get(key, "") for block, key in page.corrected.items()})
-    hidden = len(claims) - len(shown)
-    older = f"Not shown: {hidden} settled or older. `wikimem claims --all` lists every claim."
-    editor.set_lines("older", [Line(older)] if hidden else [])
+    editor.set_lines("minor", [Line("Lesser remarks and tasks are in the footnotes.", tuple(minor))] if minor else [])
+    hidden = sum(not _is_settled(claim) for claim in claims) - len(shown)
+    editor.set_lines(
+        "older", [Line(f"{hidden} more are left out here. `wikimem claims --all` lists them.")] if hidden else []
+    )
 
 
 def _set_lines(
@@ -220,6 +233,7 @@ def _set_links(draft: Draft, page: PageDraft, editor: Editor) -> None:
 def is_out_of_step(draft: Draft, page: PageDraft) -> bool:
     """Whether a claim stands under a heading that its status does not give, as after an edit to the schema."""
     shown, claims = shown_statuses(page.stored), _shown(list(draft.pages.beliefs(page).claims))
+    shown |= {claim.id: "current" for claim in minor_claims(draft, page)}
     return any(shown.get(c.id) != c.status.replace("rejected", "superseded") for c in claims)
 
 

@@ -26,6 +26,7 @@ _BY_STATUS = {COMING, DISPUTED, DOUBTED, HISTORY}
 RESERVED = (COMING, DISPUTED, DOUBTED, HISTORY, RECORDS, PARTS, RELATED)
 _TOP_SLOTS = ("notice", "about", "summary", "answer", "fed")
 _SLOT_SECTIONS = {"records": RECORDS, "parts": PARTS, "related": RELATED, "older": HISTORY, "questions": QUESTIONS}
+_SLOT_SECTIONS |= {"minor": RELATED}
 _SHORTEST_MARK = 4
 
 

@@ -9,7 +9,7 @@ from wikimem._store.pages.jsonlines import damaged, merge_maps, pick, read_lines
 
 # A save from a buffer that is this many of wikimem's edits old is still recognised.
 _REVISIONS = 20
-_NAME_LISTS = ("aliases", "names", "absorbed")
+_NAME_LISTS = ("aliases", "names", "absorbed", "minor")
 
 
 class BlockRecord(NamedTuple):
