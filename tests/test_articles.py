@@ -176,7 +176,10 @@ def test_a_sentence_may_cite_another_pages_claim_and_goes_with_it(wiki, model, a
 def test_the_writer_is_told_that_a_record_is_pending(wiki, model):
     text = "## Status\n\nPending\n\n## Decision\n\nWe will use Kafka. It runs on three hosts."
     wiki.note("0002-bus", "2026-01-01", text, "2. Bus")
-    assert "from the record “2. Bus”, whose status is Pending) We will use Kafka." in model.asked("write")[0]
+    assert (
+        "from the record “2. Bus” in 0002-bus.md, whose status is Pending) We will use Kafka."
+        in model.asked("write")[0]
+    )
     assert "2026-01-01, pending, line" in wiki.read(wiki.claim("Kafka").page)
 
 

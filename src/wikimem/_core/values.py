@@ -204,6 +204,7 @@ class Belief(NamedTuple):
 
 # What stands between the cells of a table's row.
 CELL = " | "
+QUESTION_MARKS = ("?", "？", "؟")
 
 
 def as_seen(key: str, *, doubted: bool) -> str:

@@ -87,6 +87,16 @@ class Neighbourhood:
         chosen = list(dict.fromkeys(chain.from_iterable(rounds)))[:count]
         return [claims[i]._replace(closest=scores[i].index(max(scores[i]))) for i in chosen]
 
+    def latest(
+        self, pages: int, each: int, leaving_out: str, wanted: Callable[[PageDraft, Belief], bool]
+    ) -> list[KnownClaim]:
+        """The newest claims of the nearest pages, which say how those things stand."""
+        titles, found = {page.title for page in self.pages(pages, leaving_out)}, []
+        for page in (page for page in self._pages if page.title in titles):
+            claims = (claim for claim in self._draft.pages.beliefs(page).claims if wanted(page, claim))
+            found += [known(page, claim) for claim in sorted(claims, key=lambda claim: claim.valid_from)[-each:]]
+        return found
+
     def pages(self, count: int = _PAGES_SHOWN, leaving_out: str = "") -> list[PageSummary]:
         """The nearest first."""
         summaries = [

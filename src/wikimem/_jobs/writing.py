@@ -1,6 +1,7 @@
 """Having pages written: what a writer is shown of each, and putting what it returns into a draft."""
 
 import math
+import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,9 +22,9 @@ from wikimem._store.pages.tables import columns_over
 # Fewer claims are their own article.
 _FEWEST_CLAIMS, _NEIGHBOURS, _GATHERED = 2, 10, 40
 # A claim is filed on only one page. So a page with enough of its own is offered those of other pages that are nearest
-# to its new claims: a few for each, up to a limit. At its first writing it also gets those nearest to its title, and
-# the nearest decisions.
-_CLAIMS_TO_BORROW, _NEAR_A_CLAIM, _MOST_NEAR, _NEAR_THE_TITLE, _DECISIONS = 4, 3, 40, 35, 25
+# to its new claims: a few for each, up to a limit. At its first writing it also gets those nearest to its title, the
+# nearest decisions, and the latest facts of the nearest pages.
+_CLAIMS_TO_BORROW, _NEAR_A_CLAIM, _MOST_NEAR, _NEAR_THE_TITLE, _DECISIONS, _LATEST_OF_A_PAGE = 4, 3, 35, 30, 20, 4
 # About what writing and checking a page costs, and what each of its claims and each offered one adds.
 _OVERHEAD, _TOKENS_A_CLAIM, _TOKENS_AN_OFFER = 1200, 200, 60
 
@@ -93,7 +94,8 @@ def _with_record(draft: Draft, claim: KnownClaim) -> KnownClaim:
     """So that a page can say which record decided a thing, and does not tell a pending one as settled."""
     source = draft.sources.get(claim.wording.source)
     standing = source.standing if is_proposal(source, draft.schema) else ""
-    return claim._replace(record=source.title if source.record else "", standing=standing)
+    name = f"“{source.title}” in {posixpath.basename(source.path)}"
+    return claim._replace(record=name if source.record else "", standing=standing)
 
 
 def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
@@ -111,6 +113,9 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
         is_new = claim.id not in shown and claim.id not in stated and home.subject != page.subject
         return is_new and is_citable(claim) and not claim.doubts
 
+    def is_settled(home: PageDraft, claim: Belief) -> bool:
+        return claim.wording.nature in ("", "decision") and is_worth_borrowing(home, claim)
+
     def is_a_decision(home: PageDraft, claim: Belief) -> bool:
         return claim.wording.nature == "decision" and is_worth_borrowing(home, claim)
 
@@ -120,6 +125,7 @@ def _assignment(draft: Draft, page: PageDraft, finder: Finder) -> Assignment:
     if offered and not sentences:
         offered += Neighbourhood(draft, finder, [page.title], ()).claims(_NEAR_THE_TITLE, today, is_worth_borrowing)
         offered += around().claims(min(_DECISIONS, _NEAR_A_CLAIM * len(texts)), today, is_a_decision)
+        offered += around().latest(_NEIGHBOURS, _LATEST_OF_A_PAGE, page.path, is_settled)
     offered.sort(key=lambda claim: (claim.page, claim.date, claim.wording.start_line))
     return Assignment(
         page.title,

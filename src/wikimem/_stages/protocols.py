@@ -54,10 +54,6 @@ class Reading:
     passed_over: list[Found] = field(default_factory=list)
 
 
-class Reader(Protocol):
-    def read(self, source: SourceText) -> Reading: ...
-
-
 class PageSummary(NamedTuple):
     title: str
     type: str
@@ -80,7 +76,7 @@ class KnownClaim(NamedTuple):
     until: str = ""
     closest: int = 0  # the position of the new claim that is most like it
     standing: str = ""  # the status of its record, if that is only proposed
-    record: str = ""  # the title of the decision record that it comes from
+    record: str = ""  # the title and the file of the decision record that it comes from
     doubt: str = ""  # the newer words that may have outdated it
 
 

@@ -216,7 +216,9 @@ class Writer:
             raise ignored_error(path)
 
     def ignored(self, paths: Iterable[str]) -> list[str]:
-        _, found, _ = self._git.attempt("check-ignore", "-z", "--stdin", stdin=nul_joined(paths))
+        """A tracked file is never ignored. Only the index tells that, and a large one is slow to read."""
+        _, found, _ = self._git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=nul_joined(paths))
+        _, found, _ = self._git.attempt("check-ignore", "-z", "--stdin", stdin=found) if found else (0, b"", "")
         return [os.fsdecode(path) for path in found.split(b"\0")[:-1]]
 
     def _check_fresh(self, changes: ChangeSet) -> dict[str, bytes | None]:

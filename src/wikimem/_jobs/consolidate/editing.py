@@ -3,7 +3,7 @@
 from wikimem._core.markup import escape
 from wikimem._core.results import Action
 from wikimem._core.text.words import in_words
-from wikimem._core.values import Evidence, Verdict
+from wikimem._core.values import QUESTION_MARKS, Evidence, Verdict
 from wikimem._jobs.binding import bind
 from wikimem._jobs.consolidate.inspecting import Findings
 from wikimem._jobs.consolidate.sweep import Sweep
@@ -99,7 +99,9 @@ def _note_what_is_open(sweep: Sweep, page: PageDraft, inspection: Inspection, ed
     if "merged" in page.state:
         return
     questions = [(text, tuple(inspection.claims[at].wording.claim for at in cited)) for text, cited in edits.questions]
-    page.touch().lines["questions"] = [Line(escape(text), claims, "- ") for text, claims in questions]
+    # The editor does not see the article, and would repeat its questions.
+    is_asked = any(b.kind == "sentence" and b.body.endswith(QUESTION_MARKS) for b in page.stored.blocks)
+    page.touch().lines["questions"] = [Line(escape(text), claims, "- ") for text, claims in questions if not is_asked]
     sweep.report.questions += [Action("question", page.path, text) for text, _ in questions]
     if edits.split:
         sweep.report.needs_person.append(Action("split", page.path, f"it may read better as {in_words(edits.split)}"))

@@ -13,7 +13,7 @@ from wikimem._jobs.site.urls import Visit
 from wikimem._store import history
 from wikimem._store.vault import Vault
 
-_COMMITS, _LATELY, _DIFF_LINES, _REVIEWED = 20, 4, 2000, 50
+_COMMITS, _LATELY, _DIFF_LINES, _REVIEWED, _KEPT = 20, 4, 2000, 50, 200
 _SOURCES_IN_A_LIST, _SOURCES_IN_A_VIEW = 4, 40
 _BOOKKEEPING = re.compile(
     r"\[\^[a-z0-9]{4,8}\]|^.revision: .*|"
@@ -36,15 +36,15 @@ class Chronicle:
         self._log = lru_cache(8)(
             lambda head, n, skip: history.entries(vault, f"-{n}", f"--skip={skip}", head or "HEAD")
         )
-        self._entries: dict[str, history.Entry] = {}
-        self._shifts = lru_cache(200)(lambda id, most: shifts.of_commit(vault, self._entries[id], most))
+        self._shifts: dict[tuple[str, int], Shifts] = {}
 
     def tell(self, entry: history.Entry, most_sources: int = _SOURCES_IN_A_LIST) -> Told:
-        if (epoch := self._vault.catalog.state("epoch")) != self._epoch:  # as after an erasure
-            self._epoch = epoch
-            self._shifts.cache_clear()
-        self._entries = {entry.commit.commit: entry}
-        return Told(entry.commit, self._shifts(entry.commit.commit, most_sources))
+        epoch = self._vault.catalog.state("epoch")  # an erasure changes it
+        if epoch != self._epoch or len(self._shifts) >= _KEPT:
+            self._epoch, self._shifts = epoch, {}
+        if (key := (entry.commit.commit, most_sources)) not in self._shifts:
+            self._shifts[key] = shifts.of_commit(self._vault, entry, most_sources)
+        return Told(entry.commit, self._shifts[key])
 
     def latest(self, count: int, skip: int = 0) -> list[Told]:
         return [self.tell(entry) for entry in self._log(self._vault.git.head(), count, skip)]

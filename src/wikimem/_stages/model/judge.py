@@ -30,7 +30,7 @@ def described(claim: KnownClaim) -> str:
     e = claim.wording
     marks = [claim.date[:10], claim.page, e.nature or ("proposal" if e.kind == "maybe" else "")]
     marks.append(f"replaced on {claim.until[:10]}" if claim.until else "")
-    record = f"the record “{claim.record}”" if claim.record else "a record" * bool(claim.standing)
+    record = f"the record {claim.record}" if claim.record else "a record" * bool(claim.standing)
     marks += [f"from {record}" if record else "", f"whose status is {claim.standing}" if claim.standing else ""]
     return f"({', '.join(filter(None, marks))}) {worded(claim.page, e)}"
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from wikimem._core.text.dates import spelled
-from wikimem._core.values import CELL, Operation, as_seen
+from wikimem._core.values import CELL, QUESTION_MARKS, Operation, as_seen
 from wikimem._models import Request, estimate_tokens
 from wikimem._models.shapes import TEXT, choice, listing, number_up_to, objects, positions, record, text_at
 from wikimem._stages.model.judge import described
@@ -131,7 +131,7 @@ def _page_so_far(sentences: Sequence[PageSentence], numbers: Mapping[str, int]) 
 def _form(operation: Operation) -> str:
     if operation.columns:
         return f'(The sentence is a row of a table, with "{CELL}" between its cells. Columns: {operation.columns})'
-    if operation.text.endswith(("?", "？", "؟")):
+    if operation.text.endswith(QUESTION_MARKS):
         return "(The sentence is a question. The passage must have what it takes for granted, and must not answer it.)"
     return ""
 
