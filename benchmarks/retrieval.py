@@ -1,8 +1,10 @@
 """How much of the evidence does search find? LoCoMo, MuSiQue and SciFact, with builtin and the default settings.
 
 The data folder holds locomo/, musique/ and scifact/. With --ablate, each ranking signal is also left out in turn.
+With --model, that model compiles the conversations, which shows what its claims add.
 """
 
+import argparse
 import json
 import math
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from statistics import mean
 from typing import Any
 
 from harness import arguments, new_wiki, rows
+from understanding import compiled, finished
 
 from wikimem import Hit, Wiki
 
@@ -56,17 +59,14 @@ def within_budget(folder: Path) -> Measure:
     return measure
 
 
-def talk_wiki(talk: Path, work: Path, replies: Path | None = None) -> Wiki:
-    wiki = new_wiki(work / talk.name, replies=replies)
-    wiki.ingest(talk / "sources")
-    return wiki
-
-
-def cases(data: Path, name: str, work: Path) -> Iterator[tuple[Wiki, list[Question], Measure]]:
+def cases(args: argparse.Namespace, name: str) -> Iterator[tuple[Wiki, list[Question], Measure]]:
+    data, work = args.data, args.work
     if name == "locomo":
-        for talk in sorted(path for path in (data / name).iterdir() if path.is_dir()):
+        talks = sorted(path for path in (data / name).iterdir() if path.is_dir())[: args.first]
+        wikis = finished(lambda talk: compiled(args, talk.name, files=sorted((talk / "sources").iterdir())), talks)
+        for talk, wiki in zip(talks, wikis, strict=True):
             answerable = [question for question in rows(talk / "questions.jsonl") if question["answer"]]
-            yield talk_wiki(talk, work), answerable, within_budget(talk / "sources")
+            yield wiki, answerable, within_budget(talk / "sources")
         return
     wiki = new_wiki(work / name)
     for row in rows(data / name / "documents.jsonl"):
@@ -87,12 +87,13 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("work", type=Path, help="a folder for the wikis, which a later run uses again")
     parser.add_argument("--sets", nargs="*", default=["locomo", "musique", "scifact"])
+    parser.add_argument("--first", type=int, help="only this many conversations")
     parser.add_argument("--ablate", action="store_true")
     parser.add_argument("--reranker", default="", help="a model's name or folder, to measure with it")
     args = parser.parse_args()
     for name in args.sets:
         scores: dict[str, list[float]] = {}
-        for wiki, questions, measure in cases(args.data, name, args.work):
+        for wiki, questions, measure in cases(args, name):
             set_reranker(wiki, args.reranker)
             searcher = wiki._session.searcher
             settings = {"all signals": searcher.weights}
