@@ -21,7 +21,9 @@ def page_sizes(wiki: Wiki, sources: list[Path]) -> str:
     ]
     bodies = [re.split(r"(?m)^\[\^\w+\]:", file.read_text(encoding="utf-8").split("---\n", 2)[2])[0] for file in files]
     tokens = (
-        token for body in bodies for token in MarkdownIt().enable("strikethrough").parse(re.sub(r"\[\^\w+\]", "", body))
+        token
+        for body in bodies
+        for token in MarkdownIt().enable(["strikethrough", "table"]).parse(re.sub(r"\[\^\w+\]", "", body))
     )
     text = sum(len(child.content) + (child.type == "softbreak") for token in tokens for child in token.children or ())
     size, largest = sum(map(len, bodies)), max(file.stat().st_size for file in files)

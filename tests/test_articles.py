@@ -303,3 +303,8 @@ def test_a_minor_claim_has_only_a_footnote(wiki, model, article, end):
     assert wiki.status().edited == [] == wiki.errors()
     wiki.retract("raw/b.md") if end == "retract" else wiki.erase("raw/b.md", yes=True)
     assert "whistled" not in wiki.read(PAGE) and "Lesser remarks" not in wiki.read(PAGE)
+
+
+def test_a_footnote_names_the_headings_and_bullets_above_its_quote(wiki, model):
+    wiki.note("a", "2026-01-01", "## New kiln\n\n### Notes\n\n- Price\n  - It is too dear.", "Meeting")
+    assert "on “New kiln › Notes › Price”: “It is too dear.”" in wiki.read(wiki.claim("too dear").page)

@@ -198,11 +198,17 @@ class _Grounding:
         return Evidence(
             start_line=first.start_line, end_line=first.end_line, quote=first.quote, page=first.setting.page,
             more_quotes=tuple(Quote(s.start_line, s.end_line, s.quote, self._speaker(s)) for s in others),
-            quotes_before=cited.index(first), speaker=self._speaker(first), context=first.context,
+            quotes_before=cited.index(first), speaker=self._speaker(first), context=self._context(first),
             text=fields["text"] if is_backed else " ".join([said(cited[0]), *(s.text for s in cited[1:])]),
             kind=_KINDS.get(kind, "state"), nature=kind if kind in _NATURES else "",
             date=self._date(first, kind, fields.get("since", "")), reader=self.reader.prompter.model.spec,
         )  # fmt: skip
+
+    def _context(self, statement: Statement) -> str:
+        """With the headings above it, which tell a footnote's reader what "this" is."""
+        own, title = statement.context, self.source.document.title
+        headings = [a.text for a in statement.above if not a.depth and a.text != title and a.text not in own]
+        return " › ".join([*headings[-2:], own]) if own else ""
 
     def _date(self, statement: Statement, kind: str, since: str) -> str:
         """The day that the model gave, if the sentence backs it, or else the sentence's own."""

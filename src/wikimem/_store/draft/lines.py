@@ -1,7 +1,7 @@
 """The lines that code generates for a page: what a source is, which records discuss a thing, and where to read on."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from wikimem._core.markup import escape, escape_inline, link
 from wikimem._core.values import Belief, Source
@@ -113,7 +113,11 @@ def part_lines(draft: Draft, page: PageDraft) -> list[Line]:
     return [*(Line(name, lead="- ") for name in names), *more]
 
 
-def links_to(draft: Draft, page: PageDraft, titles: Iterable[str]) -> list[str]:
-    """To those of the pages that exist."""
+def links_to(draft: Draft, page: PageDraft, titles: Iterable[str], linked: Set[str] = frozenset()) -> list[str]:
+    """To those of the pages that exist, and whose paths are not `linked` already."""
     homes = (home for title in titles if title for home in draft.pages.directory.exact(title)[:1])
-    return list(dict.fromkeys(link(h.title, page.path, h.path) for h in homes if not h.parked and h.path != page.path))
+    return list(
+        dict.fromkeys(
+            link(h.title, page.path, h.path) for h in homes if not h.parked and h.path not in {page.path, *linked}
+        )
+    )

@@ -200,8 +200,6 @@ def _set_lines(
         editor.set_lines("about", lines.about_record(page, record) if record else [])
         editor.set_lines("records", [] if record else lines.record_lines(draft, page))
     editor.set_lines("parts", lines.part_lines(draft, page))
-    related = lines.links_to(draft, page, page.state.get("related", "").split("\n"))
-    editor.set_lines("related", [Line(", ".join(related))] if related else [])
     current = {claim.id for claim in draft.pages.beliefs(page).claims if claim.status == "current"}
     editor.remove(
         lambda block: block.kind == "line" and block.name == "questions" and not current.issuperset(block.claims)
@@ -209,7 +207,7 @@ def _set_lines(
 
 
 def _set_links(draft: Draft, page: PageDraft, editor: Editor) -> None:
-    """Takes out the links that lead nowhere, and links the first mention of each other page."""
+    """Takes out the links that lead nowhere, and links the first mention of each other page, and lists related ones."""
     has_moved = page.stored.moved_from or page.stored.has_moved_lines
 
     def is_dead(path: str) -> bool:
@@ -228,6 +226,8 @@ def _set_links(draft: Draft, page: PageDraft, editor: Editor) -> None:
         body = with_links(page.path, body, draft.pages.directory.mentions, linked)
         if body != editor.blocks[i].body:
             editor.blocks[i] = editor.reworded(editor.blocks[i], body)
+    related = lines.links_to(draft, page, page.state.get("related", "").split("\n"), linked)
+    editor.set_lines("related", [Line(", ".join(related))] if related else [])
 
 
 def is_out_of_step(draft: Draft, page: PageDraft) -> bool:

@@ -125,6 +125,7 @@ def _citation(page: str, e: Evidence, source: Source, schema: Schema) -> str:
     where += [escape_inline(source.standing.lower())] if is_proposal(source, schema) else []
     where.append(f"page {escape_inline(e.page)}" if e.page else f"line {e.start_line}")
     if e.context and e.reader:
-        where.append(f"on “{escape_inline(shortened(e.context, _HEADING_LENGTH))}”")
+        path = " › ".join(shortened(part, _HEADING_LENGTH) for part in e.context.split(" › "))
+        where.append(f"on “{escape_inline(path)}”")
     said = (f"{f'{escape_inline(who)}: ' if who else ''}“{escape_inline(words)}”" for who, words in e.quotes_by_speaker)
     return f"{', '.join(where)}: {' '.join(said)}"
