@@ -18,6 +18,7 @@ from wikimem._store.pages.sources import source_meta, source_state
 
 # The retired and the disputed claims that a page shows. `wikimem claims --all` lists the rest.
 _MOST_SHOWN, _SHOWN_BYTES = 40, 6000
+_RELATED_SHOWN = 3
 _KEPT_IN_RECORD = ("type", "title", "aliases", "pinned", "protected_since", "resource", "date", "hash", "trust")
 _OF_FORMAT_1 = ("at", "rev", "basis", "unsettled", "unsummarised")
 
@@ -226,7 +227,7 @@ def _set_links(draft: Draft, page: PageDraft, editor: Editor) -> None:
         body = with_links(page.path, body, draft.pages.directory.mentions, linked)
         if body != editor.blocks[i].body:
             editor.blocks[i] = editor.reworded(editor.blocks[i], body)
-    related = lines.links_to(draft, page, page.state.get("related", "").split("\n"), linked)
+    related = lines.links_to(draft, page, page.state.get("related", "").split("\n"), linked)[:_RELATED_SHOWN]
     editor.set_lines("related", [Line(", ".join(related))] if related else [])
 
 
