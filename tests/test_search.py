@@ -195,3 +195,17 @@ def test_a_large_wiki_is_searched_through_an_approximate_index_that_follows_its_
     wiki.close()
     files()[0].write_bytes(b"damaged")
     assert [best("a young dog"), best("wet weather")[:4]] == ["dog.md", "rain"]
+
+
+def test_remarks_in_an_outline_are_found_together(wiki):
+    wiki.write("raw/a.md", "# Board\n\n- Roof\n  - Ann: It leaks again.\n  - Bo: Blame the gutter.\n  - Ann: Agreed.\n")
+    [hit] = wiki.search("leaks")
+    assert "gutter" in hit.text and (hit.evidence[0].start_line, hit.evidence[0].end_line) == (3, 6)
+
+
+def test_the_second_hit_is_the_one_that_has_the_rest_of_the_query(wiki):
+    for n in range(3):
+        wiki.write(f"raw/k{n}.md", f"The kiln fires the glaze, kiln {n}, glaze {n}.\n")
+        wiki.write(f"raw/g{n}.md", f"Somebody wrote {n} times, and to little purpose, on the price of the gas.\n")
+    first, second, *_ = texts(wiki.search("kiln glaze gas price"))
+    assert "kiln" in first and "price" in second

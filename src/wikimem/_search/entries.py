@@ -29,6 +29,7 @@ from wikimem._store.views import citation, citations
 
 _CELLS = attrgetter(*(field.name for field in fields(Citation)))
 _UNSEARCHED = ("retracted", "derived", "copy")
+_CONTEXT_EMBEDDED = 100  # characters
 
 
 def signatures(vault: Vault, since: str, indexed: Callable[[], list[str]]) -> dict[str, str | None]:
@@ -80,12 +81,15 @@ def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
         who = f"{passage.speaker}:" if passage.speaker not in passage.text[:40] else ""
         found_by = f"{who if passage.speaker else document.title} {passage.context} {passage.text}"
         found_by = squeeze(without_picture_paths(found_by))
+        # All that stands above a nested bullet would outweigh it in a vector, so that gets only the nearest.
+        nearest = squeeze(without_picture_paths(f"{passage.context[-_CONTEXT_EMBEDDED:]} {passage.text}"))
+        meaning = nearest if passage.context else found_by
         unit = Unit(
-            0, path, "passage", path, passage.start_line, passage.end_line, number(found_by), title, passage.text,
+            0, path, "passage", path, passage.start_line, passage.end_line, number(meaning), title, passage.text,
             passage.date or date, speaker=passage.speaker,
             facets=facets + (f"\npage:{passage.page}" if passage.page else ""),
         )  # fmt: skip
-        yield Entry(unit, found_by, found_by)
+        yield Entry(unit, found_by, meaning)
 
 
 def _of_page(vault: Vault, path: str) -> Iterator[Entry]:

@@ -45,7 +45,9 @@ def _groups(blocks: list[Block]) -> list[list[Block]]:
 def _joins(block: Block, length: int, group: list[Block], size: int) -> bool:
     """Whether a block of `length` characters belongs to the group before it, which has `size` so far."""
     last = group[-1]
-    same_turn = last.setting == block.setting and last.speaker == block.speaker and not (block.speaker and block.skip)
+    same_speaker = last.speaker == block.speaker and not (block.speaker and block.skip)
+    # The remarks in an outline are too short to be found one by one.
+    same_turn = last.setting == block.setting and (same_speaker or bool(block.depth and last.depth))
     if not (same_turn or block.kind == "row" == last.kind and last.setting.date == block.setting.date):
         return False
     if last.level:  # a heading stays with what follows it
@@ -58,7 +60,8 @@ def _group_passages(group: list[Block], lines: list[str]) -> Iterator[Passage]:
     first, last = group[0], group[-1]
     text = "\n".join(lines[first.start - 1 : last.end])
     context = " ".join(ancestor.text for ancestor in first.above) if first.depth > 1 else ""
-    setting = (last.section, first.speaker, first.setting.page, first.setting.date)
+    speaker = first.speaker if all(block.speaker == first.speaker for block in group) else ""
+    setting = (last.section, speaker, first.setting.page, first.setting.date)
     line, seen = first.start, 0
     for start, end in _pieces(text):
         line += text.count("\n", seen, start)

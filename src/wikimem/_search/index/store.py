@@ -11,7 +11,7 @@ from wikimem._core.markup import visible, without_picture_paths
 from wikimem._search.index.keywords import Keywords
 from wikimem._store.database import AMONG, identity, open_database
 
-_LAYOUT = "5"
+_LAYOUT = "6"
 _FILES_A_STEP = 2000
 
 
