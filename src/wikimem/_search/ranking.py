@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from wikimem._search.closer import Shortlist
@@ -175,17 +176,18 @@ def _look_closer(best: Shortlist, ranked: Ranked, similarities: "Similarities | 
 
 def _complete_the_best(best: Shortlist, ranked: Ranked, weights: Weights) -> None:
     """The first few hits are picked one by one, each for what it adds to those before it."""
-    taken, rest = ranked.best()[:1], [id for id in ranked.best()[1:] if id in best.ids]
+    ordered = sorted(best.ids, key=lambda id: (-ranked.scores[id], id))
+    taken, rest = ordered[:1], ordered[1:]
+
+    def worth(id: int) -> float:
+        gain = weights.complement * best.adds(id, taken) + weights.backlinks * best.leads_to(id, taken)
+        return ranked.scores[id] + gain
+
     while rest and len(taken) < _PICKED:
-        scores = {
-            id: ranked.scores[id]
-            + weights.complement * best.adds(id, taken)
-            + weights.backlinks * best.leads_to(id, taken)
-            for id in rest
-        }
-        rest.remove(chosen := max(scores, key=scores.__getitem__))
-        ranked.scores[chosen] = max(ranked.scores[chosen], min(scores[chosen], 0.9999 * ranked.scores[taken[-1]]))
+        rest.remove(chosen := max(rest, key=worth))
         taken.append(chosen)
+    for later, earlier in pairwise(reversed([*taken, *rest[:1]])):
+        ranked.scores[earlier] = max(ranked.scores[earlier], ranked.scores[later] + 0.0001)
 
 
 def _leading(corpus: Corpus, ranked: Ranked) -> Iterator[Unit]:
