@@ -48,18 +48,18 @@ class Shortlist:
         """For each that has a vector, how near it is to the query with the passages around it, and to the very best."""
         return similarities.in_context(self._around, _AGREEING)
 
-    def adds(self, id: int, taken: Sequence[int]) -> float:
-        """The share of the query's words that it has and the hits before it lack."""
-        return self._share(self._has[id].difference(*(self._has[other] for other in taken)))
+    def additions(self, ids: Sequence[int], taken: Sequence[int]) -> dict[int, float]:
+        """For each, the share of the query's words that it has and the hits before it lack."""
+        found = set[str]().union(*(self._has[other] for other in taken))
+        return {id: self._share(new) for id in ids if (new := self._has[id] - found)}
 
-    def leads_to(self, id: int, taken: Sequence[int]) -> bool:
-        """Whether it names what a hit before it is about, where the query does not."""
-        own = self._texts[id]
-        titles = (title_terms(self._texts[other].title) for other in taken if self._texts[other].title != own.title)
-        return not own.speaker and any(
-            title and not title <= self._asked and all(_start(term) in self._words[id] for term in title)
-            for title in titles
-        )
+    def naming(self, hit: int) -> set[int]:
+        """Those that name what a hit is about, where the query does not."""
+        title = self._texts[hit].title
+        ids = self.ids if not title_terms(title) <= self._asked else []
+        for start in map(_start, title_terms(title)):
+            ids = [id for id in ids if start in self._words[id]]
+        return {id for id in ids if self._texts[id].title != title and not self._texts[id].speaker}
 
 
 def _start(term: str) -> str:

@@ -63,7 +63,7 @@ def _facets(kind: str, tags: list[str]) -> str:
 
 
 def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
-    source = next(iter(vault.sources.all("raw", path)), None)
+    source = vault.sources.at(path)
     at = source.text_of(source.version) if source else path
     if (vault.root / at).stat().st_size > vault.config.max_source_mb * 1e6:
         return

@@ -178,13 +178,15 @@ def _complete_the_best(best: Shortlist, ranked: Ranked, weights: Weights) -> Non
     """The first few hits are picked one by one, each for what it adds to those before it."""
     ordered = sorted(best.ids, key=lambda id: (-ranked.scores[id], id))
     taken, rest = ordered[:1], ordered[1:]
-
-    def worth(id: int) -> float:
-        gain = weights.complement * best.adds(id, taken) + weights.backlinks * best.leads_to(id, taken)
-        return ranked.scores[id] + gain
-
+    leading: set[int] = set()
     while rest and len(taken) < _PICKED:
-        rest.remove(chosen := max(rest, key=worth))
+        leading |= best.naming(taken[-1])
+        adds = best.additions(rest, taken)
+        worth = {
+            id: ranked.scores[id] + weights.complement * adds.get(id, 0.0) + weights.backlinks * (id in leading)
+            for id in rest
+        }
+        rest.remove(chosen := max(worth, key=worth.__getitem__))
         taken.append(chosen)
     for later, earlier in pairwise(reversed([*taken, *rest[:1]])):
         ranked.scores[earlier] = max(ranked.scores[earlier], ranked.scores[later] + 0.0001)
@@ -209,6 +211,8 @@ def _follow_links(
     """What the best hits name may answer the rest of the question. It comes after the hit that led to it."""
     top = max(ranked.scores.values(), default=0.0) or 1.0
     for seed in (unit for unit in _leading(corpus, ranked) if not unit.speaker):
+        if ranked.scores[seed.id] == top and set(question.terms) <= set(terms(f"{seed.title} {seed.text}")):
+            break  # the best hit leaves nothing open
         strengths, briefs = linked(corpus, question, seed)
         if similarities:
             ranked.cosines.update(similarities.of(strengths.keys() - ranked.cosines.keys()))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from wikimem._core.results import Citation, Hit
 from wikimem._core.rules import is_proposal
-from wikimem._core.succession import succession
 from wikimem._core.text.dates import end_of
 from wikimem._core.values import Source
 from wikimem._search.corpus import Corpus
@@ -86,7 +85,6 @@ class _Selection:
         self.when, self.asked_about = end_of(filters.as_of), end_of(question.last_day(today))
         self.matches: list[Match] = []
         self.seen: set[object] = set()
-        self.documents: dict[str, tuple[Source | None, list[str]]] = {}
 
     def run(self, limit: int) -> list[Match]:
         best, archived = self.ranked.best(), list[tuple[float, Unit]]()
@@ -224,9 +222,7 @@ class _Selection:
 
     def _document(self, path: str) -> tuple[Source | None, list[str]]:
         """The source at a path, and the paths of the documents that supersede it."""
-        if path not in self.documents:
-            vault = self.corpus.shelf_of(path).vault
-            source = next(iter(vault.sources.all("raw", path)), None)
-            newer = succession(source, vault.sources.having).replaced_by if source else []
-            self.documents[path] = source, [s.path for s in newer if not is_proposal(s, vault.schema)]
-        return self.documents[path]
+        vault = self.corpus.shelf_of(path).vault
+        source = vault.sources.at(path)
+        newer = vault.sources.succession(source).replaced_by if source else []
+        return source, [s.path for s in newer if not is_proposal(s, vault.schema)]

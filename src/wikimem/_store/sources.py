@@ -21,12 +21,19 @@ class Sources:
     def __init__(self, catalog: Catalog, settings: Settings, read: Callable[[str], bytes | None]) -> None:
         self._catalog, self._layout, self._schema, self._read = catalog, settings.layout, settings.schema, read
         self._known: dict[str, Source | None] = {}
+        self._at: dict[str, Source | None] = {}
         self._successions: dict[str, Succession] = {}
 
     def known(self, id: str) -> Source | None:
         if id not in self._known:
             self._known[id] = next(iter(self.all("id", id)), None)
         return self._known[id]
+
+    def at(self, path: str) -> Source | None:
+        """The one whose file has this path."""
+        if path not in self._at:
+            self._at[path] = next(iter(self.all("raw", path)), None)
+        return self._at[path]
 
     def get(self, id: str) -> Source:
         """A source whose page is gone still gets a stand-in, so that its claims can be read."""

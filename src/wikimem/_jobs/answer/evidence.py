@@ -114,7 +114,7 @@ def doubting(doubts: Mapping[str, Citation]) -> tuple[Note, ...]:
 def _of_passage(vault: Vault, match: Match, deleted: set[str]) -> list[Note]:
     """A passage is cut where a sentence of it has been superseded, rejected or deleted."""
     unit = match.unit
-    source = next(iter(vault.sources.all("raw", unit.source)), None)
+    source = vault.sources.at(unit.source)
     gone = list(match.stale)
     if deleted and source:
         bare = (re.sub(r"^(?:#+ .*? )?(?:[-*+] )?", "", s) for s in re.split(r"(?<=[.!?])\s+| (?=[-*+] )", unit.text))

@@ -116,7 +116,7 @@ class _Shelf:
         """The title and the sentences of a source's text."""
         vault = self._corpus.shelf_of(path).vault
         data = vault.read(text_file) or b"" if vault.layout.is_source(text_file) and vault.holds(text_file) else b""
-        source = next(iter(vault.sources.all("raw", path)), None)
+        source = vault.sources.at(path)
         try:
             text = decode_source(data, text_file)
             # What has not been ingested has not been checked for keys.
@@ -145,7 +145,7 @@ class _Shelf:
     def _sentence(self, cited: Citation, title: str, statement: Statement) -> Iterable[Note]:
         """With the standing of the claims that were read from it."""
         shelf = self._corpus.shelf_of(cited.source)
-        source = next(iter(shelf.vault.sources.all("raw", cited.source)), None)
+        source = shelf.vault.sources.at(cited.source)
         date = _day_of(statement, source, cited)
         if self._is_withheld(statement, source, date):
             return []

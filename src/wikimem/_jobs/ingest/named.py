@@ -24,7 +24,7 @@ def _place(vault: Vault, key: str) -> tuple[str, Source | None]:
     """A key may hold anything, so only its slug and its hash reach the path. A forgotten note keeps its file."""
     stem = f"{_folder(vault)}{slug(key, 50)}-{digest(key)}"
     for path in (f"{stem}.md" if n == 1 else f"{stem}-{n}.md" for n in count(1)):
-        source = next(iter(vault.sources.all("raw", path)), None)
+        source = vault.sources.at(path)
         if not source or source.state != "retracted":
             return path, source
     raise AssertionError("the candidates do not end")
