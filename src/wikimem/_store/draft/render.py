@@ -176,8 +176,11 @@ def _set_claims(draft: Draft, page: PageDraft, editor: Editor, record: Source | 
         bullets = [b._replace(section=DOUBTED) if _is_doubted(by_id[b.claims[0]]) else b for b in bullets]
     filed = {e.key: claim.id for claim in claims for e in claim.evidence}
     editor.set_claims(bullets, {block: filed.get(key, "") for block, key in page.corrected.items()})
+    _mention_the_rest(editor, minor, sum(not _is_settled(claim) for claim in claims) - len(shown))
+
+
+def _mention_the_rest(editor: Editor, minor: list[str], hidden: int) -> None:
     editor.set_lines("minor", [Line("Lesser remarks and tasks are in the footnotes.", tuple(minor))] if minor else [])
-    hidden = sum(not _is_settled(claim) for claim in claims) - len(shown)
     editor.set_lines(
         "older", [Line(f"{hidden} more are left out here. `wikimem claims --all` lists them.")] if hidden else []
     )
