@@ -128,8 +128,8 @@ class Finder:
     def _pages_of(self, draft: Draft, query: str) -> list[str]:
         paths, vault = [], draft.vault
         for match in self._searcher.search(query, _HITS, "hybrid", Filters()):
-            sources = vault.sources.all("raw", match.unit.file)
-            paths += vault.catalog.paths("cites", sources[0].id)[:3] if sources else [match.unit.file]
+            source = vault.sources.at(match.unit.file)
+            paths += vault.catalog.paths("cites", source.id)[:3] if source else [match.unit.file]
         return [path for path in paths if vault.layout.is_page(path)]
 
 

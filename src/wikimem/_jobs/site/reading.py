@@ -113,6 +113,6 @@ def claim(site: Site, visit: Visit, id: str) -> str:
 def source(site: Site, visit: Visit, path: str) -> str:
     if not site.text_file(path):
         raise NotFound(f"{path} is no source of this wiki.", hint="Only ingested sources are shown.")
-    known = next(iter(site.vault_of(path).sources.all("raw", path)), None)
+    known = site.vault_of(path).sources.at(path)
     lines = excerpts.numbered(site.lines(path))
     return site.render("source", visit, known.title if known else path, path=path, source=known, lines=lines)
