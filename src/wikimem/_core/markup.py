@@ -78,7 +78,6 @@ def visible(markdown: str) -> str:
     return squeeze(_INLINE.sub(shown, squeeze(markdown)))
 
 
-@lru_cache(maxsize=2_000)
 def relative(page: str, target: str) -> str:
     """`target` as seen from `page`. Both are relative to the wiki's root."""
     here, there = posixpath.dirname(page).split("/"), target.split("/")
@@ -94,6 +93,7 @@ def link_target(page: str, target: str) -> str:
     return re.sub(r"[^\w./+-]", lambda m: quote(m.group(), safe=""), relative(page, target))
 
 
+@lru_cache(maxsize=2_000)
 def link(label: str, page: str, target: str, anchor: str = "") -> str:
     path = "" if target == page else link_target(page, target)
     return f"[{escape_inline(squeeze(label))}]({path}{'#' if anchor else ''}{anchor})"

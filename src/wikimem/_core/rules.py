@@ -1,6 +1,6 @@
 """What a replay needs to know besides the evidence, and how far sources back a claim."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wikimem._core.schema import PageType, Schema
@@ -42,8 +42,10 @@ class Rules:
             return e.date[:10] > self.protected_since
         return e.recorded > self.guarded and (self.pinned or e.date[:10] >= self.protected_since)
 
-    def independent(self, evidence: Iterable[Evidence]) -> list[list[Evidence]]:
+    def independent(self, evidence: Sequence[Evidence]) -> list[list[Evidence]]:
         """The evidence in groups. Sources of which one copies the other, or that one agent wrote, share a group."""
+        if len(evidence) == 1:
+            return [[*evidence]]
         groups: list[tuple[set[str], list[Evidence]]] = []
         for e in evidence:
             marks = {f"source {e.source}", f"text {e.version or e.source}"}

@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -46,6 +47,7 @@ def hold_key(path: str, version: str) -> str:
     return f"source:{digest(path, version)}"
 
 
+@lru_cache(maxsize=1_000)
 def quote_key(source: str, quote: str) -> str:
     """Names a sentence of a source, however a model words the claim that it makes."""
     return digest(source, quote, size=_QUOTE_PART)

@@ -68,7 +68,7 @@ def _of_source(vault: Vault, path: str) -> Iterator[Entry]:
     if (vault.root / at).stat().st_size > vault.config.max_source_mb * 1e6:
         return
     data = vault.read(at) or b""
-    text = decode_source(data, at)
+    text = vault.memo.parsed(at, data, lambda: decode_source(data, at))
     # What has not been ingested has not been checked for keys, and a hit may go to a model.
     checked = source and (at != path or source.version == content_hash(data))
     text = text if checked else redacted(text)

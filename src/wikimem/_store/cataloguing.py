@@ -166,8 +166,9 @@ class Cataloguer:
         if is_journal(path, text := decode(data)) or (not exists and (self._root / path).exists()):
             return
         try:
-            page, readable = self._loader.load(path, data), True
-            edges = {*_traces(self._loader.in_place(path, data), exists=exists), *(self._edges(page) if exists else ())}
+            unmoved = self._loader.in_place(path, data)
+            page, readable = self._loader.with_moves(unmoved), True
+            edges = {*_traces(unmoved, exists=exists), *(self._edges(page) if exists else ())}
         except InvalidFile as error:
             # Its name and its sources are still needed, or its claims would be taken for deleted.
             db.execute(

@@ -7,6 +7,7 @@ from pathlib import Path
 # Matches the items of one JSON list, however many: SQLite limits the number of parameters.
 AMONG = "IN (SELECT value FROM json_each(?))"
 _BUSY_SECONDS = 600
+_CACHE = "PRAGMA cache_size=-32000"  # in KB: with the usual 2 MB, a bulk ingest writes each page of an index many times
 
 
 def identity(path: Path) -> int:
@@ -24,7 +25,7 @@ def open_database(path: Path, tables: str) -> sqlite3.Connection:
     while True:
         db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
-            db.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {tables}")
+            db.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_CACHE}; {tables}")
             return db
         except sqlite3.DatabaseError as error:
             db.close()

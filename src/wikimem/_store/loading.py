@@ -49,8 +49,10 @@ class PageLoader:
         return replace(page, filed=filed, signature=signature, is_unsettled=page.is_unsettled or is_merged)
 
     def load(self, path: str, data: bytes | None = None) -> Page:
-        page = self.in_place(path, data)
-        moves = self._catalog.moves(path)
+        return self.with_moves(self.in_place(path, data))
+
+    def with_moves(self, page: Page) -> Page:
+        moves = self._catalog.moves(path := page.path)
         if not moves:
             return page
         record, filed, adopted, moved_from = page.record, dict(page.filed), list[BlockRecord](), ""

@@ -10,18 +10,21 @@ _CHARACTERS = 12_000_000
 
 
 class Memo:
+    """For each file it keeps the text of its bytes, and the structure of its text."""
+
     def __init__(self) -> None:
-        self._kept: OrderedDict[str, tuple[str, Any]] = OrderedDict()
+        self._kept: OrderedDict[tuple[str, type], tuple[str | bytes, Any]] = OrderedDict()
         self._size = 0
 
-    def parsed(self, path: str, text: str, parse: Callable[[], T]) -> T:
-        """Calls `parse` unless the file had this very text the last time. Nobody may change the result."""
-        old, result = self._kept.get(path, ("", None))
-        if result is None or old != text:
+    def parsed(self, path: str, content: str | bytes, parse: Callable[[], T]) -> T:
+        """Calls `parse` unless the file had this very content the last time. Nobody may change the result."""
+        key = path, type(content)
+        old, result = self._kept.get(key, ("", None))
+        if result is None or old != content:
             result = parse()
-        self._kept[path] = text, result
-        self._kept.move_to_end(path)
-        self._size += len(text) - len(old)
+        self._kept[key] = content, result
+        self._kept.move_to_end(key)
+        self._size += len(content) - len(old)
         while self._size > _CHARACTERS:
             self._size -= len(self._kept.popitem(last=False)[1][0])
         return cast("T", result)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 from wikimem._core.errors import InvalidFile
 from wikimem._core.rules import is_proposal
@@ -20,6 +21,7 @@ class Sources:
 
     def __init__(self, catalog: Catalog, settings: Settings, read: Callable[[str], bytes | None]) -> None:
         self._catalog, self._layout, self._schema, self._read = catalog, settings.layout, settings.schema, read
+        self._ids = cache(catalog.source_ids)
         self._known: dict[str, Source | None] = {}
         self._at: dict[str, Source | None] = {}
         self._successions: dict[str, Succession] = {}
@@ -56,7 +58,7 @@ class Sources:
         return self._catalog.sources(column, value)
 
     def having(self, kind: str, name: str) -> list[Source]:
-        return [self.get(id) for id in self._catalog.source_ids(kind, name)]
+        return [self.get(id) for id in self._ids(kind, name)]
 
     def succession(self, source: Source) -> Succession:
         if source.id not in self._successions:

@@ -1,7 +1,7 @@
 """Wiring an ingest's plans to commits, to a review branch or to a diff."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -76,10 +76,14 @@ def ingest_arrivals(
         cast.model.meter.budget = max_tokens
     if not how.estimate and any(a.is_picture for a in found) and (describe := session.describer(cast)):
         found = [replace(arrival, describe=describe) for arrival in found]
-    report = ingest(session.ingestion(options, cast), found, how)
-    if report.commits:
+
+    def index() -> None:
         session.vault.refresh()
         session.searcher.update()
+
+    report = ingest(session.ingestion(options, cast), found, how, after_group=index)
+    if report.commits:
+        index()
     return report
 
 
@@ -144,7 +148,10 @@ def correct(
         return remember(session, memo._replace(fields=fields), options, dry_run=dry_run)
 
 
-def ingest(run: Ingestion, arrivals: Sequence[Arrival], how: Delivery) -> IngestReport:
+def ingest(
+    run: Ingestion, arrivals: Sequence[Arrival], how: Delivery, after_group: Callable[[], None] = lambda: None
+) -> IngestReport:
+    """`after_group` runs after each commit of several sources, while their texts are still parsed in memory."""
     vault = run.vault
     review, estimate, dry_run = how.review, how.estimate, how.dry_run
     report = run.report
@@ -164,6 +171,8 @@ def ingest(run: Ingestion, arrivals: Sequence[Arrival], how: Delivery) -> Ingest
             change = vault.apply(partial(run.plan, batch), dry_run=dry_run)
             report.commits += [change.commit] if change.commit else []
             report.diff = change.diff
+            if change.commit and len(batch) > 1:
+                after_group()
     return report
 
 

@@ -9,6 +9,8 @@ from wikimem._core.text.names import name_key
 from wikimem._core.text.values import tokens
 from wikimem._core.text.words import any_of, content, squeeze, words
 
+_IN_A_SCOPE = re.compile(r"^raw/scopes/[^/]+/[^/]+/")
+
 
 @dataclass(frozen=True, slots=True)
 class PageType:
@@ -53,7 +55,7 @@ class Schema:
         return known.name if known else squeeze(name.replace("_", " ")).lower()
 
     def trust_of(self, path: str) -> str:
-        path = re.sub(r"^raw/scopes/[^/]+/[^/]+/", "raw/", path)
+        path = _IN_A_SCOPE.sub("raw/", path)
         folders = [folder for folder in self.trust if path.startswith(folder)]
         return self.trust[max(folders, key=len)] if folders else "normal"
 

@@ -15,7 +15,7 @@ from wikimem._core.errors import InvalidFile, NotFound, UsageError, WikimemError
 from wikimem._core.frontmatter import patch_front
 from wikimem._core.text.decoding import decoded
 from wikimem._core.text.names import slug
-from wikimem._core.text.secrets import find_secrets
+from wikimem._core.text.secrets import Secret, find_secrets
 from wikimem._core.values import content_hash, digest
 from wikimem._sources import Document, decode_source, is_plain, read_document
 from wikimem._sources import convert as _convert
@@ -100,7 +100,7 @@ class Arrival:
     def text(self) -> str:
         """A converter's output is kept and used again, since its next version might move every line."""
         if not self.is_converted:
-            return decode_source(self.data, self.label)
+            return self.vault.memo.parsed(self.places[0], self.data, partial(decode_source, self.data, self.label))
         twins = (s for s in self.vault.sources.all("version", self.version) if s.converted)
         kept = next(filter(None, (self.vault.read(s.text_of(s.version)) for s in twins)), None)
         if kept:
@@ -114,9 +114,20 @@ class Arrival:
         return text
 
     @cached_property
+    def secrets(self) -> list[Secret]:
+        """Those in its text."""
+        return list(find_secrets(self.text))
+
+    @cached_property
     def document(self) -> Document:
         read = partial(read_document, self.text, self.places[0], self.vault.config.date_order)
         return self.vault.memo.parsed(self.places[0], self.text, read)
+
+    def keep_for_the_index(self) -> None:
+        """What was read when a long run began may have left the memo since."""
+        self.vault.memo.parsed(self.places[0], self.text, lambda: self.document)
+        if not self.is_converted:
+            self.vault.memo.parsed(self.places[0], self.data, lambda: self.text)
 
     def release(self) -> None:
         """Frees what is quick to read again, so that a bulk import does not hold every source at once."""

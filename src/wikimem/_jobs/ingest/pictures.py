@@ -31,7 +31,8 @@ def embedded(arrival: Arrival, place: str) -> Iterator[Arrival]:
     if not note or not place.lower().endswith(_SHOWING) or place.startswith((f"{raw}remembered/", f"{raw}uploads/")):
         return
     ups = arrival.places[0].removeprefix(raw).count("/") - (not arrival.in_raw)
-    for found in _EMBED.finditer(decode_source(arrival.data, arrival.label)):
+    text = decode_source(arrival.data, arrival.label) if arrival.is_converted else arrival.text
+    for found in _EMBED.finditer(text):
         target = posixpath.normpath(unquote(html.unescape(found[found.lastindex or 0])))
         if not target.lower().endswith(PICTURES) or re.search(r"^/|[:\\\0]", target):
             continue

@@ -1,12 +1,12 @@
 """Keeping keys and tokens out of git and away from models."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from wikimem._core.config import Config
 from wikimem._core.errors import InvalidFile
-from wikimem._core.text.secrets import find_secrets, redacted
+from wikimem._core.text.secrets import Secret, find_secrets, redacted
 from wikimem._core.values import digest
 from wikimem._jobs.ingest.arrivals import Arrival
 from wikimem._sources import convert, decode_source
@@ -32,18 +32,18 @@ def suspects_in(data: bytes, name: str, config: Config) -> Iterator[Suspect]:
     from wikimem._sources.convert.contents import contents
 
     for part, text in contents(data, name, config):
-        yield from _suspects(text, part)
+        yield from _suspects(find_secrets(text), text, part)
 
 
-def _suspects(text: str, part: str = "") -> Iterator[Suspect]:
-    return (Suspect(text[s.start : s.end], s.kind, 1 if part else s.line, part) for s in find_secrets(text))
+def _suspects(found: Iterable[Secret], text: str, part: str = "") -> Iterator[Suspect]:
+    return (Suspect(text[s.start : s.end], s.kind, 1 if part else s.line, part) for s in found)
 
 
 def secrets_in(draft: Draft, arrival: Arrival) -> dict[str, Suspect]:
     """Each that has not been allowed before, by the key that would allow it."""
     unseen = suspects_in(arrival.data, arrival.places[0], draft.vault.config) if arrival.is_converted else ()
     found: dict[str, Suspect] = {}
-    for suspect in (*unseen, *_suspects(arrival.text)):
+    for suspect in (*unseen, *_suspects(arrival.secrets, arrival.text)):
         found.setdefault(f"secret:{digest(suspect.value)}", suspect)
     allowed = draft.journal.held("allow") if found else set()
     return {key: suspect for key, suspect in found.items() if key not in allowed}
@@ -55,7 +55,7 @@ def screened(draft: Draft, arrival: Arrival, policy: str) -> Arrival:
     if not found or policy == "allow":
         return arrival
     # A web page's scripts often hold a public key. Its reader loses nothing if that goes.
-    is_unseen = arrival.url and arrival.is_converted and not any(find_secrets(arrival.text))
+    is_unseen = arrival.url and arrival.is_converted and not arrival.secrets
     if (policy != "redact" and not is_unseen) or arrival.in_raw:
         way = "Take it out, or move the file out of raw/ and give" if arrival.in_raw else "Give"
         hint = f"Nothing of it is committed. {way} --secrets redact. If it is no secret, give --secrets allow."

@@ -1,6 +1,7 @@
 """The little grammar that can be had without a parser: clauses, their subjects and their tense."""
 
 import re
+from functools import lru_cache
 
 from wikimem._core.text.words import ADVERBS, AUXILIARIES, DETERMINERS, PREPOSITIONS, PRONOUNS, STOP, is_past
 
@@ -16,6 +17,12 @@ _OPENER = re.compile(
 )
 _JOINT = re.compile(r"; |,? (?:and|but) (?=\S)")
 _PHRASE_WORDS = 7
+_BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS
+
+
+def first_word(phrase: str) -> str:
+    """In lower case, and without an ending such as 's."""
+    return phrase.partition(" ")[0].partition("'")[0].partition("’")[0].lower()
 
 
 def reason(sentence: str) -> str:
@@ -23,6 +30,7 @@ def reason(sentence: str) -> str:
     return found.group().strip(", .") if found else ""
 
 
+@lru_cache(maxsize=5_000)  # each rule starts from it
 def main_clause(sentence: str) -> str:
     """Without its opening phrase, its reason and its full stop."""
     opener = _OPENER.match(sentence)
@@ -42,15 +50,16 @@ def _is_verb(word: str, following: str) -> bool:
     return is_past(word) or (word.endswith("s") and not word.endswith(("ss", "us", "is")) and following != "of")
 
 
+@lru_cache(maxsize=100)
 def leading_phrase(clause: str) -> tuple[str, str]:
     """The noun phrase that a clause starts with, and the rest. The phrase is "" if no verb is found after it."""
     parts = clause.split(" ", _PHRASE_WORDS + 2)
-    if re.sub(r"['’].*", "", parts[0].lower()) in PRONOUNS or (parts[0] in ("This", "That") and len(parts) > 1):
+    if first_word(clause) in PRONOUNS or (parts[0] in ("This", "That") and len(parts) > 1):
         if parts[0] not in ("This", "That") or _is_verb(parts[1], ""):
             return parts[0], " ".join(parts[1:])
     for i in range(1, min(len(parts), _PHRASE_WORDS + 1)):
         previous = parts[i - 1].lower()
-        after_noun = previous not in DETERMINERS | PREPOSITIONS and not re.search(r"['’]s$", previous)
+        after_noun = previous not in _BEFORE_A_NOUN and not previous.endswith(("'s", "’s"))
         if after_noun and _is_verb(parts[i].rstrip(",."), parts[i + 1] if i + 1 < len(parts) else ""):
             return " ".join(parts[:i]).rstrip(","), " ".join(parts[i:])
     return "", clause

@@ -14,6 +14,7 @@ _SAYS = re.compile(
     r"(?P<passive>\b(?:superseded|replaced|obsoleted)(?: in part| partly)? by\b)|\b(?:supersedes|replaces|obsoletes)\b",
     re.I,
 )
+_VERBS = ("supersede", "replace", "obsolete")  # far quicker to look for than that pattern
 _ITSELF = re.compile(r"\W*(?:status\W+)?(?:(?:this|these|it)\b[\w ]{0,50}|(?:part(?:ial)?ly|in part) )?", re.I)
 _DOCUMENT = re.compile(r"\b(?:this (?:adr|pep|rfc|record|decision|document|note|policy|memo|proposal|version))\b", re.I)
 
@@ -101,7 +102,8 @@ def _supersessions(document: Document, series: str) -> tuple[tuple[str, ...], tu
 
 def _stated(document: Document, series: str) -> Iterator[tuple[bool, str]]:
     """Sentences in which the document speaks of itself. A PEP's header is its only word on that."""
-    if "pep" in document.header:
+    text = "".join(document.lines).lower()
+    if "pep" in document.header or not any(verb in text for verb in _VERBS):
         return
     for statement in document.statements:
         said = _SAYS.search(statement.quote)

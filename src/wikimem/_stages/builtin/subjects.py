@@ -9,6 +9,7 @@ from wikimem._core.text.names import find_names, name_key, tidy_name
 from wikimem._core.text.words import DETERMINERS, PRONOUNS, STOP, content, squeeze, stem, words
 from wikimem._sources import Document, Statement
 from wikimem._sources.blocks import LABELS, ROLES
+from wikimem._stages.builtin.clauses import first_word
 from wikimem._stages.protocols import SourceText
 
 _PERSONAL = {"he", "she", "his", "her"}
@@ -98,7 +99,7 @@ class Subjects:
             longer = [
                 other
                 for other in self.names
-                if re.fullmatch(rf"{re.escape(name)} [A-Z][a-z-]{{2,}}", other) and other in self.people
+                if other in self.people and re.fullmatch(rf"{re.escape(name)} [A-Z][a-z-]{{2,}}", other)
             ]
         return longer[0] if len(longer) == 1 else name
 
@@ -124,7 +125,7 @@ class Subjects:
         """
         if statement.setting.about:
             return self._of_setting(phrase, statement, firm), "", ""
-        first = re.sub(r"['’].*", "", phrase.partition(" ")[0].lower())
+        first = first_word(phrase)
         speaker = self.speaker(statement)
         if person := self._of_user(phrase) or self._of_personal_pronoun(phrase, first, statement, speaker):
             return person
@@ -224,7 +225,7 @@ class Subjects:
         if schema.key(name) in (schema.key(topic), schema.core(topic)) or schema.core(name) == schema.key(topic):
             return True
         shortened = words(name) == words(topic)[: len(words(name))] and not any(c.isdigit() for c in topic)
-        versioned = re.fullmatch(rf"{re.escape(topic)} \d+\.[\d.]+", name)
+        versioned = name.startswith(topic) and re.fullmatch(r" \d+\.[\d.]+", name[len(topic) :])
         return bool(shortened or versioned)
 
     def _mentions(self, text: str, topic: str) -> bool:

@@ -10,6 +10,7 @@ from wikimem._core.errors import InvalidFile
 T = TypeVar("T")
 HINT = "Restore it with `git checkout`. Only wikimem should write the ledger."
 _CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # that JSON leaves as they are
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _CONFLICT_MARKER = re.compile(r"[<|=>]{7}")
 
 
@@ -33,7 +34,7 @@ def damaged(path: str, line: int) -> InvalidFile:
 
 
 def write_lines(objects: Iterable[Mapping[str, Any]]) -> str:
-    text = "".join(json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n" for value in objects)
+    text = "".join(_COMPACT.encode(value) + "\n" for value in objects)
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

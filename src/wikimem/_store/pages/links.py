@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,6 +15,7 @@ _MARKDOWN = re.compile(
 _WIKI = re.compile(r"\[\[(?! )([^\[\]|#\0]*)(?:[#|\0][^\[\]]*)?\]\]")
 _DEFINITION = re.compile(r"\[([^\[\]^]+)\]: <?([^\s>]+)")
 _TAKEN = re.compile(r"^(?:~~)?\*\*[^*]+:\*\*|\[\[.*?\]\]|\[[^\[\]]*\]\([^()]*\)|<[^<>\s]+>")
+_COMMENT = re.compile(r"<!--.*?-->")
 _OUTSIDE = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 
 
@@ -29,6 +31,7 @@ def link_targets(markdown: str) -> list[str]:
     return [match["angled"] or match["target"] or "" for match in _MARKDOWN.finditer(masked(markdown))]
 
 
+@lru_cache(maxsize=1_000)  # a page links to each of its sources many times
 def link_path(page: str, target: str, top: str = "") -> str:
     path = unquote(re.split("[#?]", target)[0])
     if not path or _OUTSIDE.match(target):
@@ -49,7 +52,7 @@ def links_of(page: Page, top: str) -> Iterator[Link]:
                 continue
             if block.kind == "other" and re.match(r"(?: {4}|\t)\s*(?![-*+] |\d+\. )\S", line):
                 continue
-            live = re.sub(r"<!--.*?-->", "", masked(line))
+            live = _COMMENT.sub("", masked(line))
             yield from (
                 Link(number, path, ours=ours, written=unquote(t.partition("#")[0]))
                 for t in link_targets(live)

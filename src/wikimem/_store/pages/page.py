@@ -18,6 +18,7 @@ BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
 MARK = re.compile(r"\\?\[\^([a-z0-9]{4,8})\\?\]")
 # The kinds of block that say what claims say.
 CITING = ("claim", "sentence")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _DECORATION = re.compile(r"[\s\\*_`<>]+")
 
 
@@ -132,7 +133,7 @@ class Page:
         """Each line that a person wrote, with its number."""
         lines: dict[int, str] = {}
         for block in self.blocks:
-            if block.is_row and block.kind in CITING:
+            if block.kind in CITING and block.is_row:
                 text, first = block.added, block.line
             elif block.kind in (*CITING, "footnote"):
                 text, first = block.extra, block.line + block.text.count("\n") - block.extra.count("\n")
@@ -145,15 +146,19 @@ class Page:
         yield from lines.items()
 
 
-@lru_cache(maxsize=20_000)
 def text_hash(markdown: str) -> str:
     """The same however a formatter wraps, escapes or emphasises the text, and whatever it links to."""
+    return _text_hash(markdown.strip())
+
+
+@lru_cache(maxsize=30_000)  # what is hashed to write a page is hashed again to read it
+def _text_hash(markdown: str) -> str:
     return digest(_DECORATION.sub("", html.unescape(visible(MARK.sub("", markdown)))), size=6)
 
 
 def split_lines(text: str) -> list[str]:
     """With their ends. Only LF ends a line, as in git and in editors."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+    return _LINE.findall(text)
 
 
 def decode(data: bytes) -> str:

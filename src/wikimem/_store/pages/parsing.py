@@ -110,13 +110,17 @@ class _Matcher:
 
     def _as(self, piece: Block, record: BlockRecord, *, edited: bool = False) -> Block:
         self._found.add(record.identity)
-        known = {name: getattr(record, name) for name in ("kind", "hash", "name", "marks", "claims", "keys")}
-        return piece._replace(edited=edited, **known)
+        return Block(
+            record.kind, piece.text, piece.line, record.name, piece.lead, piece.body, piece.extra, edited, piece.level,
+            record.marks, record.claims, record.keys, record.hash, piece.format1,
+        )  # fmt: skip
 
-    def _record(self, markdown: str, marks: Sequence[str]) -> BlockRecord | None:
+    def _record(self, markdown: str, marks: tuple[str, ...]) -> BlockRecord | None:
         records = self._by_hash.get(text_hash(markdown), ())
-        exact = next((r for r in records if r.marks == tuple(marks)), None)
-        return exact or next((r for r in records if r.kind != "footnote" and not set(marks).isdisjoint(r.marks)), None)
+        for record in records:
+            if record.marks == marks:
+                return record
+        return next((r for r in records if r.kind != "footnote" and not set(marks).isdisjoint(r.marks)), None)
 
     def _exact(self, piece: Block) -> list[Block]:
         if is_head(piece):
@@ -134,9 +138,11 @@ class _Matcher:
 
     def _footnote(self, piece: Block) -> list[Block]:
         """A line that a person has added straight after it is theirs."""
+        if record := self._record(piece.body, (piece.name,)):
+            return [self._as(piece, record)]
         lines, head = split_lines(piece.text), len(piece.text) - len(piece.body)
-        for count in range(len(lines), 0, -1):
-            if record := self._record("".join(lines[:count])[head:], [piece.name]):
+        for count in range(len(lines) - 1, 0, -1):
+            if record := self._record("".join(lines[:count])[head:], (piece.name,)):
                 break
         else:
             count = next((i for i in range(1, len(lines)) if lines[i][0] not in " \t"), len(lines))

@@ -24,7 +24,7 @@ class BlockRecord(NamedTuple):
 
     @property
     def identity(self) -> "BlockRecord":
-        return self._replace(since="", until="")
+        return BlockRecord(self.kind, self.hash, self.name, self.marks, self.claims, self.keys)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +105,8 @@ def _without_repeats(blocks: Iterable[BlockRecord]) -> tuple[BlockRecord, ...]:
     """A block that either side of a merge has taken out is out."""
     merged: dict[BlockRecord, BlockRecord] = {}
     for block in blocks:
-        if block.until or block._replace(until="") not in merged:
+        if block.until:
             merged[block._replace(until="")] = block
+        else:
+            merged.setdefault(block, block)
     return tuple(merged.values())

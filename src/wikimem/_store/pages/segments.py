@@ -21,6 +21,10 @@ def segments(lines: list[str], first: int, is_ours: Callable[[str], bool]) -> It
     """A piece that ends in marks of which `is_ours` is true is a `sentence`, until the page's record says more."""
     at = 0
     while at < len(lines):
+        if lines[at].isspace():
+            yield Block("other", lines[at], first + at)
+            at += 1
+            continue
         end = _end_of_block(lines, at)
         if length := table_length(lines[at:end]):
             end = at + length
@@ -37,12 +41,12 @@ def _end_of_block(lines: list[str], at: int) -> int:
     if fence := _FENCE.match(line):
         # An unclosed fence must not hide the claims below it.
         return next((i + 1 for i in range(end, len(lines)) if lines[i].lstrip().startswith(fence[1])), end)
-    if line.isspace() or _HEADING.match(line) or line.startswith(("<!--", "<<<<<<<", "=======", ">>>>>>>")):
+    if _HEADING.match(line) or line.startswith(("<!--", "<<<<<<<", "=======", ">>>>>>>")):
         return end
     numbered = _NUMBERED.match(line)
     while end < len(lines) and not _OPENS_A_BLOCK.match(lines[end]) and not (numbered and _NUMBERED.match(lines[end])):
         end += 1
-    if MARK.search("".join(lines[at:end])) and (marker := BULLET.match(line)):
+    if (marker := BULLET.match(line)) and MARK.search("".join(lines[at:end])):
         # What a person has nested under a claim goes wherever the claim does.
         indent = len(marker[0]) - len(marker[0].lstrip())
         while (
