@@ -76,6 +76,16 @@ def test_what_the_user_staged_stays_staged_and_out_of_our_commit(wiki, monkeypat
     assert wiki.git("status", "--porcelain") == "A  draft.txt"
 
 
+def test_what_is_staged_beside_a_wiki_in_a_large_repository_stays_out_of_our_commit(tmp_path, monkeypatch):
+    monkeypatch.setattr("wikimem._store.writer._LARGE_INDEX", 0)
+    git(tmp_path, "init", "-q")
+    wiki = Bench.init(tmp_path / "memory", model="builtin")
+    (tmp_path / "main.py").write_text("pass\n")
+    git(tmp_path, "add", "main.py")
+    wiki.ingest(wiki.write("raw/first.md", "The oven is red.\n"))
+    assert git(tmp_path, "status", "--porcelain") == "A  main.py"
+
+
 @pytest.mark.parametrize(
     ("path", "text", "cause"),
     [

@@ -127,7 +127,11 @@ class Catalog:
 
     def shared_raw_paths(self) -> list[str]:
         """Those at which several sources say that they lie."""
-        return self._column("SELECT raw FROM sources GROUP BY raw HAVING count(DISTINCT id) > 1")
+        return self._column(
+            # The inner query needs only an index, and seldom finds any.
+            """SELECT raw FROM sources WHERE raw IN (SELECT raw FROM sources GROUP BY raw HAVING count(*) > 1)
+               GROUP BY raw HAVING count(DISTINCT id) > 1"""
+        )
 
     def bookkeeping_files(self) -> list[str]:
         """The journals and the ledger."""

@@ -55,8 +55,8 @@ class Cataloguer:
         found: Mapping[str, int | None] | None = scanner.changes() if settled else None
         whole = found is None
         if found is None:
-            every = scanner.everything(watch=watch)
-            found = self._differing(every) if settled else every
+            known = dict(self._db.execute("SELECT path, stamp FROM files")) if settled else {}
+            found = scanner.differing(known, watch=watch)
         due = {path for (path,) in self._db.execute(_DUE, (self._today,))}
         if settled and not found and not due:
             return
@@ -68,18 +68,13 @@ class Cataloguer:
                         db.execute(f"DELETE FROM {table}")
                     state = {"settings": fingerprint, "epoch": os.urandom(8).hex()}
                     db.executemany("REPLACE INTO state VALUES (?, ?)", state.items())
-                    found = scanner.everything(watch=watch) if settled else found
+                    found = scanner.differing({}, watch=watch) if settled else found
                 self._stale = due
                 self._take(found, whole=whole)
                 self._read_pages()
         except BaseException:
             scanner.close()  # its events are spent, and were not recorded
             raise
-
-    def _differing(self, every: dict[str, int]) -> Mapping[str, int | None]:
-        known = dict(self._db.execute("SELECT path, stamp FROM files"))
-        found = {path: stamp for path, stamp in every.items() if known.pop(path, 0) != stamp or not stamp}
-        return {**found, **dict.fromkeys(known)}
 
     def _take(self, found: Mapping[str, int | None], *, whole: bool) -> None:
         rows = self._db.execute(f"SELECT * FROM files WHERE path {AMONG}", (json.dumps(list(found)),))

@@ -76,17 +76,16 @@ def walk(
     waiting = [(folder, prefix)]
     while waiting:
         folder, prefix = waiting.pop()
-        try:
-            entries = list(os.scandir(folder)) if enter(prefix) else []
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
+        if not enter(prefix):
             continue
-        for entry in entries:
-            if is_hidden(name := entry.name):
-                continue
-            if entry.is_file(follow_symlinks=False):
-                yield prefix + name, entry
-            elif entry.is_dir(follow_symlinks=False):
-                waiting.append((entry.path, f"{prefix}{name}/"))
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
+            for entry in entries:
+                if is_hidden(name := entry.name):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    yield prefix + name, entry
+                elif entry.is_dir(follow_symlinks=False):
+                    waiting.append((entry.path, f"{prefix}{name}/"))
 
 
 def ignoring(patterns: str) -> Callable[[str], bool]:

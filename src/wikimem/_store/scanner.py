@@ -49,9 +49,9 @@ class Scanner:
         ours = self._layout.is_source(path) or self._layout.is_page(path)
         return ours and files.is_unicode(path) and not self._ignored(path)
 
-    def everything(self, *, watch: bool) -> dict[str, int]:
-        """The stamp of each file."""
-        layout, now, found = self._layout, time.time_ns(), {}
+    def differing(self, known: dict[str, int], *, watch: bool) -> dict[str, int | None]:
+        """Visits every file. Gives the stamps that are not the `known` ones, with None for a file that is gone."""
+        layout, now, found, unseen = self._layout, time.time_ns(), dict[str, int | None](), dict(known)
         self._scanned = time.monotonic()
         if watch and not self._inotify and sys.platform == "linux":
             self._start()
@@ -60,12 +60,14 @@ class Scanner:
                 self._enter(folder)  # to see `top` itself come or go
         for top in (layout.ledger, *((layout.pages, layout.raw) if layout.pages else ("",))):
             for path, entry in files.walk(str(self._root / top), top, self._enter):
-                if self._counts(path):
+                if path in unseen or self._counts(path):
                     try:
-                        found[path] = files.stamp(entry.stat(), now)
+                        stamp = files.stamp(entry.stat(), now)
                     except FileNotFoundError:
                         continue
-        return found
+                    if unseen.pop(path, 0) != stamp or not stamp:
+                        found[path] = stamp
+        return found | dict.fromkeys(unseen)
 
     def changes(self) -> dict[str, int | None] | None:
         """The stamps of the files that may have changed, with None for one that is gone. None if it cannot say."""

@@ -255,9 +255,11 @@ class Writer:
     def _may_commit_whole_index(self, paths: list[str]) -> bool:
         """For `--only` git builds a second index, which in a large repository takes longer than all the rest."""
         index = self._git.dir / "index"
-        if not index.exists() or index.stat().st_size < _LARGE_INDEX or not (tree := self._git.ask("write-tree")):
+        if not index.exists() or index.stat().st_size < _LARGE_INDEX:
             return False
-        status, staged, _ = self._git.attempt("diff-tree", "-r", "--name-only", "-z", "HEAD", tree)
+        status, staged, _ = self._git.attempt(
+            "diff-index", "--cached", "--ignore-submodules=none", "--name-only", "-z", "HEAD"
+        )
         ours = {os.fsencode(self._git.prefix + path) for path in paths}
         return not status and ours.issuperset(staged.split(b"\0")[:-1])
 

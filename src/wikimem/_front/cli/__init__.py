@@ -40,3 +40,5 @@ def main() -> None:
         note(f"Error: the cache cannot be used ({error}).")
         note("Check the free space, or delete .wikimem/, which loses nothing.")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would visit every object once more before it exits
