@@ -19,6 +19,7 @@ from speed import cut, queries, seconds, spread
 from wikimem import Wiki
 from wikimem._search.index.approximate import as_matrix
 from wikimem._search.index.vectors import embed_missing
+from wikimem._search.question import read_question
 
 PIECES, SIZE = 4000, 250
 
@@ -53,8 +54,9 @@ def measure(root: Path, asked: list[str]) -> None:
     rows = shelf.store.db.execute("SELECT id, data FROM units JOIN vectors ON vector = hash").fetchall()
     ids, matrix, found = np.array([row[0] for row in rows]), as_matrix([row[1] for row in rows]), 0
     for query in asked:
-        exact = ids[np.argsort(-(matrix @ searcher.embedder.query(query)))[:10]]
-        found += len(set(exact.tolist()) & set(searcher._similarities(query).best(10)))
+        similarities = searcher._similarities(searcher.update(), read_question(query, "2026-01-01"))
+        exact = ids[np.argsort(-(matrix @ similarities._query))[:10]]
+        found += len(set(exact.tolist()) & set(similarities.best(10)))
     print(f"recall@10 against the exact search: {found / len(asked) / 10:.3f}", flush=True)
 
 

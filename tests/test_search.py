@@ -5,7 +5,10 @@ import threading
 
 import pytest
 
+from wikimem._core.config import DEFAULT_EMBEDDING
 from wikimem._search.embedding import Embedder
+from wikimem._search.emphasis import without_main_speakers
+from wikimem._search.question import read_question
 
 
 def texts(hits):
@@ -91,6 +94,29 @@ def test_a_reply_in_a_chat_is_found_through_its_question(wiki):
     ]
     wiki.note("chat", "2026-01-01", "\n\n".join(turns), title="Chat")
     assert any("oboe" in text for text in texts(wiki.search("Which instrument does Bo play?", 2)))
+
+
+def test_a_name_counts_for_meaning_only_where_its_speaker_does_not_fill_the_wiki(wiki, embedding):
+    def meant(query):
+        corpus = wiki._session.searcher.update()
+        return without_main_speakers(corpus, read_question(query, "2026-01-01")).split()
+
+    turns = ["Bo: Hi, Ann! It's me, Bo.", "Ann: Hello, Bo!", "Bo: I practise the oboe every night.", "Ann: Bye, Bo!"]
+    wiki.note("chat", "2026-01-01", "\n\n".join(turns), title="Chat")
+    assert "oboe" in wiki.search("What is Bo's instrument?", 1, mode="vector")[0].text
+    assert meant("What is bo’s instrument?") == ["What", "is", "instrument?"] and meant("Who is Bo?")[-1] == "Bo?"
+    wiki.note(
+        "kilns", "2026-01-02", "\n\n".join(f"## Kiln {n}\n\nIt has {n} shelves." for n in range(60)), title="Kilns"
+    )
+    assert "Bo's" in meant("What is Bo's instrument?")
+
+
+def test_a_querys_vector_leans_to_the_words_that_weigh_most(wiki, embedding):
+    embedder = Embedder(DEFAULT_EMBEDDING, wiki.root)
+    garden, invoice = embedder.passages(["garden", "invoice"])
+    for heavy, nearer, farther in (("garden", garden, invoice), ("invoices", invoice, garden)):
+        vector = embedder.query("garden invoices", lambda word, heavy=heavy: 9 if word == heavy else 1)
+        assert vector @ nearer > embedder.query("garden invoices") @ nearer and vector @ nearer > vector @ farther
 
 
 def test_only_changed_text_is_embedded_and_a_stopped_run_resumes(wiki, embedding, monkeypatch):

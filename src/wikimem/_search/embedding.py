@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     Vectors = NDArray[np.float32]
 
+WordWeight = Callable[[str], float]
 _DEFAULT_FILE = "onnx/model_quantized.onnx"
 _TOKENIZER_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 # fastembed adds no prefixes, and these families need them: (query, passage).
@@ -82,7 +83,7 @@ def _load(name: str) -> Any:
 
 
 @cache
-def _query_encoder() -> Callable[[str], "Vectors"]:
+def _query_encoder() -> Callable[[str, WordWeight], "Vectors"]:
     """The default model as fastembed runs it, without the second that importing fastembed takes."""
     import numpy as np
     import onnxruntime
@@ -95,10 +96,13 @@ def _query_encoder() -> Callable[[str], "Vectors"]:
     tokenizer.no_padding()
     tokenizer.enable_truncation(256)
 
-    def encode(text: str) -> "Vectors":
-        ids = np.array([tokenizer.encode(text).ids], np.int64)
+    def encode(text: str, weight_of: WordWeight) -> "Vectors":
+        tokens = tokenizer.encode(text)
+        spans = (None if word is None else tokens.word_to_chars(word) for word in tokens.word_ids)
+        weights = [weight_of(text[slice(*span)] if span else "") for span in spans]
+        ids = np.array([tokens.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return session.run(None, inputs)[0].mean(axis=1)  # type: ignore[no-any-return]
+        return np.average(np.asarray(session.run(None, inputs)[0]), axis=1, weights=weights)
 
     return encode
 
@@ -146,9 +150,10 @@ class Embedder:
             self._name + self._prefixes[1], *(f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
         )
 
-    def query(self, text: str) -> "Vectors":
+    def query(self, text: str, weight_of: WordWeight = lambda _: 1.0) -> "Vectors":
+        """Only the default model can weigh the words, since its vector is known to be the mean of its tokens'."""
         if self._name == DEFAULT_EMBEDDING:
-            return unit_length(self._loaded(_query_encoder)(text))[0]  # type: ignore[no-any-return]
+            return unit_length(self._loaded(_query_encoder)(text, weight_of))[0]  # type: ignore[no-any-return]
         return unit_length(list(self._model().query_embed([self._prefixes[0] + text])))[0]  # type: ignore[no-any-return]
 
     def passages(self, texts: Sequence[str]) -> "Vectors":

@@ -2,13 +2,15 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wikimem._core.errors import ModelUnavailable, UsageError
 from wikimem._core.results import Progress
 from wikimem._search.corpus import Corpus, Report, Shelf
 from wikimem._search.embedding import Embedder, rerank
-from wikimem._search.question import read_question
+from wikimem._search.emphasis import weight_of, without_main_speakers
+from wikimem._search.question import Question, read_question
 from wikimem._search.ranking import Ranked, Weights, rank
 from wikimem._search.selection import Filters, Match, select
 from wikimem._store.vault import Vault
@@ -62,14 +64,14 @@ class Searcher:
             _log.warning("%s %s %s", error, instead, error.hint)
         self._warned.add(instead)
 
-    def _similarities(self, query: str) -> "Similarities | None":
+    def _similarities(self, corpus: Corpus, question: Question) -> "Similarities | None":
         if self._vault.config.embedding_model == "none":
             return None
         from wikimem._search.index.vectors import Similarities, Vectors, embed_missing
 
         embedder, every = self.embedder, []
         try:
-            vector = embedder.query(query)
+            vector = embedder.query(without_main_speakers(corpus, question), partial(weight_of, corpus, question))
             for shelf in self._shelves:
                 if not (self.follows and shelf.vectors and shelf.vault is self._vault):
                     embed_missing(shelf.store, embedder, self._report_embedding)
@@ -97,7 +99,7 @@ class Searcher:
         question, limit = read_question(query, today), limit if limit <= _DEPTH else min(limit, corpus.size or 1)
         if typing and question.terms:
             question = replace(question, terms=(*question.terms[:-1], corpus.completion(question.terms[-1])))
-        similarities = self._similarities(query) if mode != "keyword" else None
+        similarities = self._similarities(corpus, question) if mode != "keyword" else None
         keyword, depth = mode != "vector" or similarities is None, max(_DEPTH, 2 * limit)
         # A filter may reject most candidates, so the net widens until there are enough.
         while True:

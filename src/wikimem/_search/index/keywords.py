@@ -21,17 +21,20 @@ def _analyzer() -> tantivy.TextAnalyzer:
     return builder.filter(tantivy.Filter.remove_long(200)).filter(tantivy.Filter.stemmer("english")).build()
 
 
-_NOT_WORD = re.compile(r"[^\w+#]+|_+|(?<![\w+])[+#]+|(?<!\+)\+(?!\+)|[+#]+(?=\w)")
-_SPACES = bytes(code if chr(code).isalnum() else 32 for code in range(256))
+# Signs that follow no word, a lone plus, and signs before a word. A pattern that opens with a sign is found faster.
+_STRAY_SIGNS = re.compile(r"[+#](?:(?<![\w+].)[+#]*|(?<=\+)(?<!\+\+)(?!\+)|[+#]*(?=\w))")
+_NOT_WORD = re.compile(r"[^\w+#]+|_+")
+_SPACES = bytes(code if chr(code).isalnum() or chr(code) in "+#" else 32 for code in range(256))
 
 
 def prepared(text: str) -> str:
     """Words apart, without case or accents. `C++` stays whole, and CJK, which has no spaces, goes in ones and twos."""
     text = fold(text)
     if not text.isascii():
-        return _NOT_WORD.sub(" ", _CJK_RUN.sub(_ones_and_twos, text))
-    # A table is several times as fast as the pattern, and for most text does the same.
-    return _NOT_WORD.sub(" ", text) if "+" in text or "#" in text else text.encode().translate(_SPACES).decode()
+        return _NOT_WORD.sub(" ", _STRAY_SIGNS.sub(" ", _CJK_RUN.sub(_ones_and_twos, text)))
+    # A table is several times as fast as the pattern.
+    text = _STRAY_SIGNS.sub(" ", text) if "+" in text or "#" in text else text
+    return text.encode().translate(_SPACES).decode()
 
 
 def _ones_and_twos(match: re.Match[str]) -> str:
