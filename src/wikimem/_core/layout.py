@@ -100,5 +100,7 @@ class Layout:
         return not path.startswith((self.sources, self.answers)) and not f"/{path}".endswith(("/index.md", "/log.md"))
 
     def scope_of(self, path: str) -> str:
+        if "scopes/" not in path:
+            return ""
         found = re.match(rf"(?:raw/|{re.escape(self.folder)})scopes/([^/]+/[^/]+)/", path)
         return found[1] if found else ""

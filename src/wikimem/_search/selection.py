@@ -193,7 +193,7 @@ class _Selection:
         """Offers the passage's best claim in its place. Returns whether the passage then has nothing to add."""
         unit, wanted = match.unit, set(self.question.terms)
         found = wanted.intersection(terms(unit.text))
-        said = [found.intersection(terms(quote)) for _, quote in quoted]
+        said = [found.intersection(terms(quote) if found else ()) for _, quote in quoted]
         shares = [(len(own | found & title_terms(quoted[i][0].title)), len(own), -i) for i, own in enumerate(said)]
         best = max(shares)
         claim, quote = quoted[-best[2]]
@@ -206,9 +206,8 @@ class _Selection:
         rest = unit.text
         for _, quote in quoted:
             rest = rest.replace(quote, "")
-        return not found.intersection(terms(rest)) - set(terms(unit.speaker)) and (
-            whole or len(rest) < 0.2 * len(unit.text)
-        )
+        is_little = whole or len(rest) < 0.2 * len(unit.text)
+        return is_little and not found.intersection(terms(rest)) - set(terms(unit.speaker))
 
     def _successors(self, retired: list[Unit], documents: list[str]) -> Iterator[Unit]:
         for claim in retired:

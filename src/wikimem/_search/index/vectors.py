@@ -58,9 +58,9 @@ class _Exact:
         """Reads only the vectors that it does not hold yet."""
         db = store.db
         ids = np.array([row[0] for row in db.execute("SELECT id FROM units WHERE vector != 0")], np.int64)
-        kept = np.isin(self._ids, ids)
+        kept, new = np.isin(self._ids, ids, assume_unique=True), np.setdiff1d(ids, self._ids, assume_unique=True)
         sql = f"SELECT units.id, data FROM units JOIN vectors ON vector = hash WHERE units.id {AMONG}"
-        rows = db.execute(sql, (json.dumps(np.setdiff1d(ids, self._ids).tolist()),)).fetchall()
+        rows = db.execute(sql, (json.dumps(new.tolist()),)).fetchall()
         matrices = [part for part in (self._matrix[kept], as_matrix([row[1] for row in rows])) if len(part)]
         ids = np.concatenate([self._ids[kept], np.array([row[0] for row in rows], np.int64)])
         order = np.argsort(ids)
