@@ -140,7 +140,8 @@ class Ingestion:
         kept, job.lost_pictures = keep_pictures(draft, job.arrival, placed.path)
         source = placed.source._replace(pictures=tuple(sorted({*placed.source.pictures, *kept})))
         enter(draft, job.arrival, replace(placed, source=source), reading)
-        job.arrival.keep_for_the_index()
+        if placed.needs_extraction:
+            job.arrival.keep_for_the_index()
         return source.id
 
     def fill(self, draft: Draft, batch: list[Job]) -> list[Job]:
