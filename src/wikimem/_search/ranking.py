@@ -1,7 +1,7 @@
 """Scoring candidates. docs/search.md gives each signal with what it adds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
@@ -69,6 +69,7 @@ def rank(
     *,
     keyword: bool,
     depth: int,
+    rerank: Callable[[Ranked], None] | None = None,
 ) -> Ranked:
     speakers = {name for name in corpus.speakers() if question.names(name)}
     words = _by_words(corpus, question, speakers, weights, 2 * depth) if keyword else {}
@@ -88,6 +89,8 @@ def rank(
         _follow_links(corpus, question, ranked, match, similarities, weights)
     shortlist = Shortlist(corpus, question, ranked.best()[:_SHORTLISTED])
     _look_closer(shortlist, ranked, similarities, weights)
+    if rerank:  # it judges each text alone, so it comes before the hits are picked to complete one another
+        rerank(ranked)
     if keyword:
         _complete_the_best(shortlist, ranked, weights)
     return ranked

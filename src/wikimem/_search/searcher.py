@@ -101,11 +101,10 @@ class Searcher:
             question = replace(question, terms=(*question.terms[:-1], corpus.completion(question.terms[-1])))
         similarities = self._similarities(corpus, question) if mode != "keyword" else None
         keyword, depth = mode != "vector" or similarities is None, max(_DEPTH, 2 * limit)
+        again = partial(self._rerank, corpus, query) if mode == "hybrid" and self._vault.config.reranker else None
         # A filter may reject most candidates, so the net widens until there are enough.
         while True:
-            ranked = rank(corpus, question, similarities, self.weights, keyword=keyword, depth=depth)
-            if mode == "hybrid" and self._vault.config.reranker:
-                self._rerank(corpus, query, ranked)
+            ranked = rank(corpus, question, similarities, self.weights, keyword=keyword, depth=depth, rerank=again)
             matches = select(corpus, question, ranked, filters, limit, today)
             if len(matches) >= limit or len(ranked.scores) < depth or filters == Filters():
                 return matches
