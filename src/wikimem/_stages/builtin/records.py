@@ -102,8 +102,10 @@ def _supersessions(document: Document, series: str) -> tuple[tuple[str, ...], tu
 
 def _stated(document: Document, series: str) -> Iterator[tuple[bool, str]]:
     """Sentences in which the document speaks of itself. A PEP's header is its only word on that."""
+    if "pep" in document.header:
+        return
     text = "".join(document.lines).lower()
-    if "pep" in document.header or not any(verb in text for verb in _VERBS):
+    if not any(verb in text for verb in _VERBS):
         return
     for statement in document.statements:
         said = _SAYS.search(statement.quote)

@@ -89,11 +89,11 @@ class Directory:
 
     def mentions(self, text: str) -> Iterator[tuple[int, int, str]]:
         tokens, end = list(_TOKEN.finditer(text)), 0
-        for at, first in enumerate(map(self._first_word, map(re.Match.group, tokens))):
-            if first and (reach := self._reach(first)) and (start := tokens[at].start()) >= end:
+        for at, token in enumerate(tokens):
+            if (reach := self._reach(self._first_word(token[0]))) and token.start() >= end:
                 for last in reversed(tokens[at : at + min(reach, _LONGEST_NAME)]):
-                    if path := self._page_named(text[start : last.end()], text[last.end() : last.end() + 3]):
-                        yield start, (end := last.end()), path
+                    if path := self._page_named(text[token.start() : last.end()], text[last.end() : last.end() + 3]):
+                        yield token.start(), (end := last.end()), path
                         break
 
     def _reach(self, first: str) -> int:
