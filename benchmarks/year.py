@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -98,10 +99,16 @@ def year(root: Path, pages: int, nights: int, protection: bool) -> None:
     )
 
 
+def build_and_close(root: Path, pages: int) -> None:
+    build(root, pages).close()
+
+
 def one_pass(root: Path, pages: int) -> None:
     """In a process of its own: with its caches, and in a fresh clone."""
     if not root.exists():
-        build(root, pages).close()
+        # Elsewhere, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(build_and_close, root, pages).result()
     clone = root.with_name(f"{root.name}-clone-{time.time_ns()}")
     subprocess.run(["git", "clone", "-q", "--depth=1", root.resolve().as_uri(), clone], check=True)
     for label, day in (("in a fresh clone", START + timedelta(100)), ("with caches", START + timedelta(101))):
